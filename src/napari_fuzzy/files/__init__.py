@@ -1,0 +1,1 @@
+"""Medical formats, with their geometry."""

@@ -1,0 +1,2 @@
+name: napari-fuzzy
+display_name: Fuzzy Segmentation

@@ -1,0 +1,130 @@
+"""The entry points: an array and a method in, a result out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from .errors import InputError
+from .memory import require_memory
+from .method import Method
+from .parallel import reporting_to
+from .progress import Listener, Progress
+from .result import Result
+from .volume import Volume, spatial_shape
+
+
+def segment(
+    image: Any,
+    method: Method,
+    mask: Any = None,
+    seeds: Any = None,
+    spacing: Sequence[float] | None = None,
+    channel_axis: int | None = None,
+    progress: Listener | None = None,
+) -> Result:
+    """Segment a 2D or 3D image in memory.
+
+    `mask` marks the voxels to segment. `seeds`, for the walkers, holds a class number at each
+    seed and 0 elsewhere. `spacing` is the voxel size along each spatial axis; an infinite one
+    keeps the slices along that axis apart. `progress` is called with the fraction done and the
+    stage's name, and may raise `Cancelled`. Bad input raises `InputError`.
+
+    >>> from napari_fuzzy import FCM
+    >>> segment(np.array([[1, 2], [8, 9]]), FCM(classes=2)).labels.tolist()
+    [[1, 1], [2, 2]]
+    """
+    if not isinstance(method, Method):
+        raise InputError(f"method must be a method with its parameters, as FCM(), not {method!r}.")
+    if seeds is not None and not method.seeded:
+        raise InputError(f"{method.name} takes no seeds. Leave them out, or use a random walker.")
+    check_fits(image, method, spatial_shape(np.shape(image), spacing, channel_axis))
+    with reporting_to(progress) as report:
+        report()
+        volume = Volume.of(
+            image, mask=mask, seeds=seeds, spacing=spacing, channel_axis=channel_axis
+        )
+        result = method.run(volume, report).shaped_like(volume)
+        report(1.0)
+    return result
+
+
+def check_fits(image: Any, method: Method, shape: tuple[int, ...]) -> None:
+    """Refuse an image of this spatial shape if the run would exhaust memory."""
+    values = prod(np.shape(image))
+    unread = 0 if isinstance(image, np.ndarray) else 4 * values
+    require_memory(
+        unread + prod(shape) * method.bytes_per_voxel(values // prod(shape)),
+        f"{method.name} on {prod(shape):,} voxels",
+        "Crop the image, use a coarser level, or cluster it block by block as a zarr volume.",
+    )
+
+
+def segment_frames(
+    image: Any,
+    method: Method,
+    frame_axes: int = 1,
+    mask: Any = None,
+    seeds: Any = None,
+    spacing: Sequence[float] | None = None,
+    channel_axis: int | None = None,
+    progress: Listener | None = None,
+) -> Result:
+    """Segment each frame along the first `frame_axes` axes by itself, and stack the results.
+
+    `mask` and `seeds` are those of one frame, or of all. `spacing` is that of one frame.
+    The result's centres are the frames' mean.
+    """
+    frames, frame_shape = np.shape(image)[:frame_axes], np.shape(image)[frame_axes:]
+    if channel_axis is not None and channel_axis >= 0:
+        channel_axis -= len(frames) + len(frame_shape)
+    shape = spatial_shape(frame_shape, spacing, channel_axis)
+    check_fits(image, method, frames + shape)
+
+    def of_frame(array: Any, index: tuple[int, ...]) -> Any:
+        return array[index] if array is not None and np.shape(array) == frames + shape else array
+
+    results = {}
+    for done, index in enumerate(np.ndindex(frames)):
+        share = Progress(progress).part(done / prod(frames), (done + 1) / prod(frames))
+        try:
+            results[index] = segment(
+                image[index],
+                method,
+                of_frame(mask, index),
+                of_frame(seeds, index),
+                spacing,
+                channel_axis,
+                share.as_listener(),
+            )
+        except InputError as error:
+            if not frames:
+                raise
+            raise InputError(f"Frame {', '.join(map(str, index))}: {error}") from error
+    return _stacked(list(results.values()), frames) if frames else results[()]
+
+
+def _stacked(results: list[Result], frames: tuple[int, ...]) -> Result:
+    first = results[0]
+    if any(result.label_values != first.label_values for result in results):
+        raise InputError("The frames have different classes. Seed every class in every frame.")
+    ndim = first.labels.ndim
+
+    def stack(images: list[np.ndarray]) -> np.ndarray:
+        shape = images[0].shape
+        return np.stack(images, -ndim - 1).reshape(*shape[:-ndim], *frames, *shape[-ndim:])
+
+    return replace(
+        first,
+        labels=stack([r.labels for r in results]),
+        membership=stack([r.membership for r in results]),
+        hesitation=stack([r.hesitation for r in results]),
+        mask=stack([r.mask for r in results]),
+        extras={name: stack([r.extras[name] for r in results]) for name in first.extras},
+        centers=np.mean([r.centers for r in results], axis=0),
+        iterations=max(r.iterations for r in results),
+        converged=all(r.converged for r in results),
+        notes=tuple(dict.fromkeys(note for r in results for note in r.notes)),
+    )

@@ -1,0 +1,1 @@
+"""Recipes for one job each, built on clustering and the walker."""

@@ -1,0 +1,50 @@
+"""exp and pow for float32 kernels. The C library's versions stop a loop from vectorising."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from .parallel import inline
+
+f32 = np.float32
+
+
+def _bitcast(source: types.Type, target: types.Type) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(target))
+
+    return intrinsic(lambda context, value: (target(source), generate))
+
+
+_as_float = _bitcast(types.int32, types.float32)
+_as_bits = _bitcast(types.float32, types.int32)
+
+
+@inline
+def exp(x: np.float32) -> np.float32:
+    """e**x to about 1e-6, held at e**-60 below that so that products stay normal numbers."""
+    x = min(max(x, f32(-60)), f32(80))
+    whole = np.floor(x * f32(1.44269504) + f32(0.5))
+    r = x - whole * f32(0.69314718)
+    tail = f32(1 / 6) + r * (f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720)))
+    series = f32(1) + r * (f32(1) + r * (f32(0.5) + r * tail))
+    return series * _as_float(np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)))
+
+
+@inline
+def log(x: np.float32) -> np.float32:
+    """The natural logarithm of a positive number; about -88 for zero."""
+    bits = _as_bits(x)
+    exponent = np.int32(np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23))
+    mantissa = _as_float(np.int32(bits - np.int32(exponent << np.int32(23))))
+    t = (mantissa - f32(1)) / (mantissa + f32(1))
+    t2 = t * t
+    series = f32(2) + t2 * (f32(2 / 3) + t2 * (f32(2 / 5) + t2 * f32(2 / 7)))
+    return t * series + f32(exponent) * f32(0.69314718)
+
+
+@inline
+def power(x: np.float32, exponent: np.float32) -> np.float32:
+    return exp(exponent * log(x))

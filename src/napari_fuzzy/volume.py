@@ -1,0 +1,227 @@
+"""What goes into every method: an image, checked once and laid on a (z, y, x) grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .errors import InputError
+
+Box = tuple[slice, ...]
+Points = tuple[np.ndarray, ...]
+EVERYTHING: Box = (slice(None),) * 3
+LARGEST_LABEL = 65535
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    data: np.ndarray  # (channels, z, y, x): a view of the caller's array, never written to
+    mask: np.ndarray  # (z, y, x), C order, our own: finite, and inside the caller's mask
+    spacing: tuple[float, ...]  # the finest is 1; infinite along an axis that links nothing
+    shape: tuple[int, ...]  # the caller's spatial shape
+    voxel_size: tuple[float, ...] | None = None  # (z, y, x) in the caller's unit, if given
+    seeds: np.ndarray | None = None
+    mask_given: bool = False
+    has_channel_axis: bool = False
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        image: Any,
+        *,
+        mask: Any = None,
+        seeds: Any = None,
+        spacing: Sequence[float] | None = None,
+        channel_axis: int | None = None,
+    ) -> "Volume":
+        """Check the arguments of `segment`."""
+        shape = spatial_shape(np.shape(image), spacing, channel_axis)
+        data = np.asarray(image)
+        if data.dtype.kind not in "biuf":
+            raise InputError(f"The image holds {data.dtype} values. Convert it to real numbers.")
+        data = data[None] if channel_axis is None else np.moveaxis(data, channel_axis, 0)
+        grid = on_grid(shape, shape, 1)
+        data = data.reshape(len(data), *grid)
+        inside = np.ones(grid, bool)
+        if mask is not None:
+            np.not_equal(_matching(mask, shape, "mask").reshape(grid), 0, out=inside)
+            if not inside.any():
+                raise InputError("The mask is empty. Draw a region in it, or use no mask.")
+        notes = _drop_non_finite(data, inside)
+        steps = on_grid(_checked_spacing(spacing, shape), shape, np.inf)
+        finest = min(steps) if np.isfinite(min(steps)) else 1.0
+        volume = cls(
+            data=data,
+            mask=inside,
+            # Rounded so that the unit of spacing cannot tip a comparison.
+            spacing=tuple(round(step / finest, 6) for step in steps),
+            shape=shape,
+            voxel_size=None if spacing is None else steps,
+            mask_given=mask is not None,
+            has_channel_axis=channel_axis is not None,
+            notes=notes,
+        )
+        return volume if seeds is None else volume.with_seeds(seeds)
+
+    def with_seeds(self, seeds: Any) -> "Volume":
+        """This volume with seeds of the caller's shape, stored as uint8 or uint16."""
+        seeds = _matching(seeds, self.shape, "seed image")
+        whole = seeds.dtype.kind != "f" or np.array_equal(seeds, np.round(seeds))
+        if not whole or seeds.min() < 0 or (largest := seeds.max()) > LARGEST_LABEL:
+            raise InputError(
+                f"Seeds must be whole numbers from 1 to {LARGEST_LABEL}, with 0 where unseeded."
+            )
+        seeds = np.ascontiguousarray(seeds, np.min_scalar_type(int(largest)))
+        return replace(self, seeds=seeds.reshape(self.mask.shape))
+
+    @property
+    def channels(self) -> int:
+        return len(self.data)
+
+    @property
+    def near_axes(self) -> tuple[bool, ...]:
+        """The axes along which a neighbourhood reaches: at most twice the finest spacing."""
+        return tuple(step <= 2 for step in self.spacing)
+
+    @cached_property
+    def box(self) -> Box:
+        return bounding_box(self.mask)
+
+    @cached_property
+    def voxel_count(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    def sample(self, count: int) -> Points:
+        """Every voxel of a small mask, or about `count` of them, the same on every run."""
+        size = self.mask.size
+        rng = np.random.default_rng(0)
+        draws = count * size // self.voxel_count
+        if draws < size // 8:
+            flat = np.sort(rng.integers(size, size=draws))
+            flat = flat[self.mask.ravel()[flat]]
+        else:
+            flat = np.flatnonzero(self.mask)
+            if len(flat) > count:
+                flat = flat[np.sort(rng.choice(len(flat), count, replace=False))]
+        return np.unravel_index(flat, self.mask.shape)
+
+    def values_at(self, points: Points) -> np.ndarray:
+        """float64, (channels, *points' shape)."""
+        return np.stack([channel[points] for channel in self.data]).astype(np.float64)
+
+    @cached_property
+    def levels(self) -> "Levels":
+        return Levels.of(self.values_at(self.sample(1 << 16)))
+
+    def scaled(self, box: Box = EVERYTHING) -> np.ndarray:
+        """float32 in C order, mostly within 0..1 whatever the image's units; 0 outside the mask."""
+        return self.levels.scaled(self.data[:, *box], self.mask[box])
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The map from an image's units to 0..1. One scale serves all channels, to keep distances."""
+
+    low: np.ndarray  # (channels,)
+    span: float
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Levels":
+        for tail in (0.005, 0.0):
+            low, high = np.quantile(values, [tail, 1 - tail], axis=1, method="nearest")
+            if span := float((high - low).max()):
+                break
+        return cls(low, span or 1.0)
+
+    def scaled(self, data: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
+        """`data` has channels first."""
+        out = np.empty(data.shape, np.float32)
+        # Wide types are shifted before they are narrowed, or a large offset would eat the detail.
+        exact = np.promote_types(data.dtype, np.float32).type
+        with np.errstate(over="ignore", invalid="ignore"):
+            for channel, low, target in zip(data, self.low, out, strict=True):
+                shifted = np.subtract(channel, exact(low), dtype=exact)
+                np.divide(shifted, exact(self.span), out=target, casting="same_kind")
+        np.clip(out, -1e4, 1e4, out=out)  # squares and their sums stay finite in float32
+        if mask is not None and not mask.all():
+            np.copyto(out, 0, where=~mask)
+        return out
+
+    def unscaled(self, centers: np.ndarray) -> np.ndarray:
+        """`centers` has channels last."""
+        return centers.astype(np.float64) * self.span + self.low
+
+
+def spatial_shape(
+    shape: tuple[int, ...], spacing: Sequence[float] | None, channel_axis: int | None
+) -> tuple[int, ...]:
+    """An image's shape without its channel axis, checked without reading the image."""
+    if 0 in shape:
+        raise InputError(f"The image is empty: its shape is {shape}.")
+    if channel_axis is not None:
+        if not -len(shape) <= channel_axis < len(shape):
+            raise InputError(f"channel_axis is {channel_axis}, but there are {len(shape)} axes.")
+        shape = tuple(n for axis, n in enumerate(shape) if axis != channel_axis % len(shape))
+    elif spacing is None and len(shape) > 2 and shape[-1] in (3, 4):
+        raise InputError(
+            f"An image of shape {shape} could be colour or a thin volume. "
+            "Pass channel_axis=-1 for colour, or spacing for a volume."
+        )
+    if len(shape) < 2 or sum(n > 1 for n in shape) > 3:
+        raise InputError(
+            f"An image needs 2 or 3 spatial axes, and this one has shape {shape}. "
+            "Name a channel axis with channel_axis, or use segment_frames for a time series."
+        )
+    return shape
+
+
+def on_grid(per_axis: Sequence[Any], shape: tuple[int, ...], filler: Any) -> tuple[Any, ...]:
+    """Per-axis values for the (z, y, x) grid, which drops axes of length 1 and pads in front."""
+    kept = [value for value, length in zip(per_axis, shape, strict=True) if length > 1]
+    return (*[filler] * (3 - len(kept)), *kept)
+
+
+def bounding_box(mask: np.ndarray) -> Box:
+    """The smallest box round a (z, y, x) mask that is not empty."""
+    rows = mask.any(axis=2)
+    profiles = (rows.any(axis=1), rows.any(axis=0), mask.any(axis=(0, 1)))
+    return tuple(slice(int(p.argmax()), len(p) - int(p[::-1].argmax())) for p in profiles)
+
+
+def _matching(array: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
+    array = np.asarray(array)
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"The {what} holds {array.dtype} values. Convert it to numbers.")
+    if [n for n in array.shape if n != 1] != [n for n in shape if n != 1]:
+        raise InputError(
+            f"The {what} has shape {array.shape} and the image {shape}. They must be the same."
+        )
+    return array
+
+
+def _checked_spacing(spacing: Sequence[float] | None, shape: tuple[int, ...]) -> list[float]:
+    if spacing is None:
+        return [1.0] * len(shape)
+    steps = np.asarray(spacing, float)
+    if steps.shape != (len(shape),) or not (steps > 0).all():
+        raise InputError(
+            f"spacing needs one positive number for each of the {len(shape)} spatial axes, "
+            f"not {spacing}."
+        )
+    return steps.tolist()
+
+
+def _drop_non_finite(data: np.ndarray, inside: np.ndarray) -> tuple[str, ...]:
+    if data.dtype.kind != "f":
+        return ()
+    before = np.count_nonzero(inside)
+    for channel in data:
+        if not (finite := np.isfinite(channel)).all():
+            inside &= finite
+    dropped = before - np.count_nonzero(inside)
+    if dropped == before:
+        raise InputError("Every voxel to segment is NaN or infinite. Check the image and mask.")
+    return (f"Left out {dropped:,} NaN or infinite voxels.",) if dropped else ()

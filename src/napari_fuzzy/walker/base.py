@@ -1,0 +1,41 @@
+"""What both walkers offer: the work that needs no seeds, kept between clicks."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..errors import InputError
+from ..method import Method
+from ..progress import Progress
+from ..result import Result
+from ..volume import Volume
+
+
+class PreparedWalk(ABC):
+    """One image, ready for any seeds. Calls leave no trace, so each equals a fresh run.
+
+    `seeds` are as in `Volume.seeds`, and outputs lie on the same (z, y, x) grid.
+    """
+
+    @abstractmethod
+    def preview(self, seeds: np.ndarray, progress: Progress) -> np.ndarray:
+        """Approximate labels, quickly."""
+
+    @abstractmethod
+    def solve(self, seeds: np.ndarray, progress: Progress) -> Result: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Walker(Method):
+    seeded: ClassVar[bool] = True
+
+    @abstractmethod
+    def prepare(self, volume: Volume, progress: Progress) -> PreparedWalk: ...
+
+    def run(self, volume: Volume, progress: Progress) -> Result:
+        if volume.seeds is None:
+            raise InputError("There are no seeds. Add one in the object and one outside it.")
+        walk = self.prepare(volume, progress.part(0, 0.2, "Weighing edges"))
+        return walk.solve(volume.seeds, progress.part(0.2, 1, "Walking"))
