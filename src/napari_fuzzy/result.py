@@ -80,7 +80,7 @@ class Result:
             mask=shaped(self.mask),
             extras={name: shaped(image) for name, image in self.extras.items()},
             centers=self.centers if volume.has_channel_axis else self.centers.ravel(),
-            notes=volume.notes + self.notes,
+            notes=tuple(dict.fromkeys(volume.notes + self.notes)),
         )
 
     def class_hesitation(self) -> np.ndarray:

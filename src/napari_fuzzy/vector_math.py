@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from .parallel import inline
+from .parallel import inline, kernel
 
 f32 = np.float32
 
@@ -45,6 +45,12 @@ def log(x: np.float32) -> np.float32:
     return t * series + f32(exponent) * f32(0.69314718)
 
 
-@inline
-def power(x: np.float32, exponent: np.float32) -> np.float32:
-    return exp(exponent * log(x))
+@kernel
+def raise_to(values: np.ndarray, exponent: np.float32) -> None:
+    """values **= exponent, for a row of numbers that are not negative."""
+    if exponent == 2:
+        for j in range(len(values)):
+            values[j] *= values[j]
+    elif exponent != 1:
+        for j in range(len(values)):
+            values[j] = exp(exponent * log(values[j]))

@@ -13,6 +13,7 @@ Box = tuple[slice, ...]
 Points = tuple[np.ndarray, ...]
 EVERYTHING: Box = (slice(None),) * 3
 LARGEST_LABEL = 65535
+USUAL_RANGE = (-2.0, 3.0)  # of scaled values; a voxel beyond it is extreme
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,9 +117,21 @@ class Volume:
     def levels(self) -> "Levels":
         return Levels.of(self.values_at(self.sample(1 << 16)))
 
+    def neighbour_pairs(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The values at sampled voxels and at their next voxels along the finest axis."""
+        axis = 2 - int(np.argmin(self.spacing[::-1]))
+        here = self.sample(count)
+        there = list(here)
+        there[axis] = np.minimum(here[axis] + 1, self.mask.shape[axis] - 1)
+        paired = self.mask[*there] & (there[axis] != here[axis])
+        return self.values_at(here)[:, paired], self.values_at(tuple(there))[:, paired]
+
     def scaled(self, box: Box = EVERYTHING) -> np.ndarray:
         """float32 in C order, mostly within 0..1 whatever the image's units; 0 outside the mask."""
-        return self.levels.scaled(self.data[:, *box], self.mask[box])
+        data = self.data[:, *box]
+        out = self.levels.scaled(data, np.empty(data.shape, np.float32))
+        np.copyto(out, 0, where=~self.mask[box])
+        return np.clip(out, *USUAL_RANGE, out=out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,29 +143,38 @@ class Levels:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Levels":
-        for tail in (0.005, 0.0):
-            low, high = np.quantile(values, [tail, 1 - tail], axis=1, method="nearest")
+        """From all but the outer 0.5% of `values` at each end, if that leaves any range."""
+        ordered = np.sort(values, axis=1)
+        for tail in (-(-ordered.shape[1] // 200) * (ordered.shape[1] > 16), 0):
+            low, high = ordered[:, tail], ordered[:, -1 - tail]
             if span := float((high - low).max()):
                 break
-        return cls(low, span or 1.0)
+        return cls(low, span or float(np.abs(low).max()) or 1.0)
 
-    def scaled(self, data: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
+    def scaled(self, data: np.ndarray, out: np.ndarray) -> np.ndarray:
         """`data` has channels first."""
-        out = np.empty(data.shape, np.float32)
         # Wide types are shifted before they are narrowed, or a large offset would eat the detail.
         exact = np.promote_types(data.dtype, np.float32).type
         with np.errstate(over="ignore", invalid="ignore"):
             for channel, low, target in zip(data, self.low, out, strict=True):
                 shifted = np.subtract(channel, exact(low), dtype=exact)
-                np.divide(shifted, exact(self.span), out=target, casting="same_kind")
-        np.clip(out, -1e4, 1e4, out=out)  # squares and their sums stay finite in float32
-        if mask is not None and not mask.all():
-            np.copyto(out, 0, where=~mask)
+                np.multiply(shifted, exact(1 / self.span), out=target, casting="same_kind")
         return out
 
     def unscaled(self, centers: np.ndarray) -> np.ndarray:
         """`centers` has channels last."""
         return centers.astype(np.float64) * self.span + self.low
+
+
+def greyscale(volume: Volume) -> Volume:
+    """The luminance of RGB and RGBA, or the mean of any other channels."""
+    colour = volume.channels in (3, 4)
+    weights = (0.299, 0.587, 0.114) if colour else (1 / volume.channels,) * volume.channels
+    grey = np.zeros(volume.mask.shape, np.promote_types(volume.data.dtype, np.float32))
+    with np.errstate(invalid="ignore"):
+        for channel, weight in zip(volume.data, weights, strict=False):
+            grey += channel * grey.dtype.type(weight)
+    return replace(volume, data=grey[None])
 
 
 def spatial_shape(

@@ -1,0 +1,204 @@
+"""FLICM and its kin, whose cost includes the neighbours' last memberships.
+
+D_ij = d_ij + sum over neighbours r of w_jr (1 - u_ir)^m d_ir
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..parallel import kernel, parallel_map
+from ..progress import Progress
+from ..vector_math import f32, raise_to
+from ..volume import Box, Volume
+from .base import Clustering
+from .baselines import WindowFCM
+from .classic import FCM
+from .features import Features
+from .iteration import Fit, WholeImage, iterate
+from .operators import squared_distances, weighted_sums
+from .patches import PatchFCM
+from .tile import POINTWISE, Reach, Tile, neighbour_steps, with_halo
+
+
+@dataclass(frozen=True, kw_only=True)
+class FLICM(WindowFCM):
+    """Krinidis and Chatzis's FLICM: w = 1 / (1 + the neighbour's distance in voxels)."""
+
+    name = "flicm"
+    title = "FLICM"
+    summary = "A baseline that penalises disagreeing with the neighbours, with nothing to tune."
+
+    def bytes_per_voxel(self, channels: int) -> float:
+        return super().bytes_per_voxel(channels) + 4 * self.classes + 4 * channels + 20
+
+    def reach(self, volume: Volume) -> Reach:
+        return self.window_reach(volume)
+
+    def filter_reach(self, volume: Volume) -> Reach:
+        return POINTWISE
+
+    def forerunner(self) -> Clustering:
+        return self.simpler(FCM)
+
+    def converge(
+        self, features: Features, sample: Tile, state: np.ndarray, progress: Progress
+    ) -> Fit:
+        first = WholeImage(self.simpler(FCM), features)
+        first.step(state, progress.part(0, 0.02))
+        whole = _Remembering(self, features, first.membership, progress.part(0.02, 0.1))
+        orbit = iterate(
+            lambda state: whole.step(state, progress.part(0.1, 0.1)),
+            state,
+            lambda before, after: self.change(sample, before, after),
+            self.tolerance,
+            self.max_iterations,
+            progress.part(0.1, 1),
+        )
+        return Fit(orbit.state, orbit.iterations, orbit.converged, whole.membership)
+
+    def tiles(self, features: Features, boxes: list[Box], progress: Progress) -> list[Tile]:
+        """The tiles, with whatever stays fixed through the iterations."""
+        halo = self.reach(features.volume)
+        return parallel_map(lambda box: features.tile(box, halo), boxes, progress)
+
+    def distances(self, tile: Tile, state: np.ndarray) -> np.ndarray:
+        return squared_distances(tile, state)
+
+    def gathered(self, tile: Tile, dissent: np.ndarray) -> np.ndarray:
+        """The weighted sum of the neighbours' `dissent`."""
+        steps = neighbour_steps(tile.halo)
+        return tile.weighted_sum(dissent, steps, 1 / (1 + np.linalg.norm(steps, axis=1)))
+
+    def costs(self, tile: Tile, state: np.ndarray) -> np.ndarray:
+        distances = self.distances(tile, state)
+        dissent = np.subtract(tile.inside, tile.carried["previous"])
+        raise_to(dissent.reshape(-1), f32(self.fuzziness))
+        dissent *= distances
+        return np.add(distances, self.gathered(tile, dissent), out=distances)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KWFLICM(FLICM):
+    """Gong's kernel-weighted FLICM: d = 1 - K, and smoother neighbours count for more."""
+
+    name = "kwflicm"
+    title = "KWFLICM"
+    summary = "A baseline like FLICM whose kernel distance resists salt-and-pepper noise."
+
+    def bytes_per_voxel(self, channels: int) -> float:
+        return super().bytes_per_voxel(channels) + 8
+
+    def tiles(self, features: Features, boxes: list[Box], progress: Progress) -> list[Tile]:
+        sample = features.sample(1 << 16)
+        values = sample.pixels[:, sample.counted > 0]
+        scatter = ((values - values.mean(axis=1, keepdims=True)) ** 2).sum(axis=0)
+        # Two equal plateaus have no scatter in their distances from the mean.
+        bandwidth = np.maximum(scatter.std(), scatter.mean() / 2)
+        reach = self.reach(features.volume)
+        black = np.minimum(-features.levels.low / features.levels.span, 0).astype(np.float32)
+
+        def work(box: Box) -> Tile:
+            tile, wide = (features.tile(box, tuple(k * r for r in reach)) for k in (1, 4))
+            trust = replace(wide, halo=tuple(3 * r for r in reach)).core(_trust(wide, reach, black))
+            tile.carried.update(trust=trust.ravel(), bandwidth=bandwidth)
+            return tile
+
+        return parallel_map(work, boxes, progress)
+
+    def distances(self, tile: Tile, state: np.ndarray) -> np.ndarray:
+        return 1 - _gaussian_kernel(tile, state)
+
+    def gathered(self, tile: Tile, dissent: np.ndarray) -> np.ndarray:
+        return super().gathered(tile, np.multiply(dissent, tile.carried["trust"], out=dissent))
+
+    def sums(self, tile: Tile, state: np.ndarray, membership: np.ndarray) -> np.ndarray:
+        """v = sum u^m K x / sum u^m K"""
+        root_of_kernel = _gaussian_kernel(tile, state, 1 / self.fuzziness)
+        return weighted_sums(tile, membership * root_of_kernel, self.fuzziness)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NLFCM(FLICM, PatchFCM):
+    """Zhang's NLFCM, as we reconstruct it: w is patch similarity, scaled to FLICM's total."""
+
+    name = "nlfcm"
+    title = "NLFCM"
+    summary = "A baseline like FLICM that listens most to neighbours with alike patches."
+
+    def bytes_per_voxel(self, channels: int) -> float:
+        return super().bytes_per_voxel(channels) + 6 * max(self.window, 3) ** 3
+
+    def tiles(self, features: Features, boxes: list[Box], progress: Progress) -> list[Tile]:
+        volume, noise = features.volume, self.noise_of(features)
+        reach = self.reach(volume)
+        steps, halo = neighbour_steps(reach), self.halo_for(volume, reach)
+        total = f32((1 / (1 + np.linalg.norm(steps, axis=1))).sum())
+
+        def work(box: Box) -> Tile:
+            tile, wide = features.tile(box, reach), features.tile(box, halo)
+            alike = wide.core(self.likeness(wide, volume, noise).weights(steps))
+            weights = np.zeros((len(steps), len(tile.inside)), np.float32)
+            tile.core(weights)[...] = alike * (total / np.maximum(alike.sum(axis=0), 1e-30))
+            tile.carried["weights"] = weights
+            return tile
+
+        return parallel_map(work, boxes, progress)
+
+    def gathered(self, tile: Tile, dissent: np.ndarray) -> np.ndarray:
+        out = np.zeros_like(dissent)
+        _gather(dissent, tile.offsets(neighbour_steps(tile.halo)), tile.carried["weights"], out)
+        return out
+
+
+class _Remembering(WholeImage):
+    """Keeps its tiles, and hands each the memberships of the pass before."""
+
+    def __init__(
+        self, method: FLICM, features: Features, membership: np.ndarray, progress: Progress
+    ) -> None:
+        super().__init__(method, features)
+        self._previous, self.membership = self.membership, membership
+        tiles = method.tiles(features, self.boxes, progress)
+        self._tiles = dict(zip(map(repr, self.boxes), tiles, strict=True))
+
+    def tile(self, box: Box) -> Tile:
+        tile = self._tiles[repr(box)]
+        shape, target, source = with_halo(box, self.halo, self.features.counted.shape)
+        previous = np.zeros((len(self._previous), *shape), np.float32)
+        previous[:, *target] = self._previous[:, *source]
+        return replace(tile, carried=tile.carried | {"previous": previous.reshape(len(previous), -1)})
+
+    def step(self, state: np.ndarray, progress: Progress) -> np.ndarray:
+        self._previous, self.membership = self.membership, self._previous
+        return super().step(state, progress)
+
+
+def _gaussian_kernel(tile: Tile, state: np.ndarray, power: float = 1.0) -> np.ndarray:
+    exponent = squared_distances(tile, state)
+    exponent *= f32(-power / tile.carried["bandwidth"])
+    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+
+
+def _trust(tile: Tile, reach: Reach, black: np.ndarray) -> np.ndarray:
+    """2 + eta where a voxel's coefficient of variation is below its window's mean, else 2 - eta."""
+    mean = tile.window_mean(tile.pixels, reach)
+    variance = np.maximum(tile.window_mean(tile.pixels**2, reach) - mean**2, 0).sum(0)
+    variation = (variance / (((mean - black[:, None]) ** 2).sum(0) + 1e-6))[None]
+    excess = (variation - tile.window_mean(variation, reach)).clip(-30, 30)
+    eta = np.exp(-excess) * tile.inside
+    eta /= np.maximum(tile.window_sum(eta, reach), 1e-30)
+    return 2 - np.where(excess < 0, -eta, eta)
+
+
+@kernel
+def _gather(rows: np.ndarray, offsets: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    margin = offsets[-1] if len(offsets) else 0
+    for first in range(margin, rows.shape[1] - margin, 1024):
+        last = min(first + 1024, rows.shape[1] - margin)
+        for k in range(len(offsets)):
+            w = weights[k, first:last]
+            for i in range(len(rows)):
+                target, source = out[i, first:last], rows[i, first + offsets[k] :]
+                for j in range(len(w)):
+                    target[j] += w[j] * source[j]

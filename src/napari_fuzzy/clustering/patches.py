@@ -1,0 +1,52 @@
+"""Parameters and geometry shared by the methods that compare patches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..method import parameter
+from ..volume import Volume
+from .base import window_parameter
+from .classic import FCM
+from .features import Features
+from .noise import noise_level
+from .similarity import Likeness, gaussian_patch, patch_descriptors
+from .tile import Reach, Tile, reach_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatchFCM(FCM):
+    strength: float = parameter(
+        1.0,
+        "Denoising",
+        "How unlike two patches may be and still be averaged, relative to the noise.",
+        limits=(0.05, 10.0),
+    )
+    noise: float = parameter(
+        0.0,
+        "Noise level",
+        "The noise's standard deviation in the image's units. 0 measures it.",
+        limits=(0.0, 1e9),
+    )
+    patch: int = window_parameter(
+        "Patch", "The width of the compared patches. 0 picks 5 in 2D and 3 in 3D.", largest=7
+    )
+
+    def patch_reach(self, volume: Volume) -> Reach:
+        return reach_of(volume, self.patch, flat=5, solid=3)
+
+    def halo_for(self, volume: Volume, search: Reach) -> Reach:
+        return tuple(s + 2 * p for s, p in zip(search, self.patch_reach(volume), strict=True))
+
+    def noise_of(self, features: Features) -> float:
+        """On the features' scale."""
+        return self.noise / features.levels.span or noise_level(features)
+
+    def basis(self, reach: Reach) -> np.ndarray:
+        return gaussian_patch(reach)
+
+    def likeness(self, tile: Tile, volume: Volume, noise: float) -> Likeness:
+        """S = exp(-max(patch distance - what noise explains, 0) / h^2)"""
+        reach = self.patch_reach(volume)
+        descriptors = patch_descriptors(tile, self.basis(reach), reach, noise)
+        return Likeness(tile, descriptors, sharpness=1 / self.strength, allowance=1)

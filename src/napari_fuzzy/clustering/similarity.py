@@ -1,0 +1,193 @@
+"""Averages over a window in which each neighbour counts by how alike it looks."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ..parallel import inline, kernel
+from ..vector_math import exp, f32
+from .tile import Reach, Tile, window_steps
+
+BEST_MATCHES = 10
+_RUN = 256  # voxels handled together; a constant, so that loops vectorise without remainders
+_GROUP = 5  # descriptor rows compared in one loop
+_ONE = 65535  # the best matches are ranked as 16-bit fractions, twice as many to an instruction
+index = np.uint64  # unsigned, so that numba emits no wrap-around test
+
+
+def gaussian_patch(reach: Reach) -> np.ndarray:
+    """A basis whose distances are the Gaussian-weighted distances between patches."""
+    weights = np.exp(-(window_steps(reach) ** 2).sum(axis=1) / (2 * max(*reach, 1) ** 2))
+    return np.diag(np.sqrt(weights))
+
+
+def dct_patch(reach: Reach, frequency: int) -> np.ndarray:
+    """The orthonormal DCT-II functions of a patch whose indices sum to at most `frequency`."""
+    rows = []
+    for indices in product(*(range(2 * r + 1) for r in reach)):
+        if sum(indices) <= frequency:
+            phases = (window_steps(reach) + reach + 0.5) / (2 * np.array(reach) + 1)
+            row = np.cos(np.pi * phases * indices).prod(axis=1)
+            rows.append(row / np.linalg.norm(row))
+    return np.array(rows)
+
+
+def patch_descriptors(tile: Tile, basis: np.ndarray, reach: Reach, noise: float) -> np.ndarray:
+    """Each voxel's patch in `basis`, scaled so that noise alone puts two of them 1 apart.
+
+    Right wherever the halo leaves twice `reach`. Beyond the mask, patches see the local mean.
+    """
+    filled = np.where(tile.inside > 0, tile.pixels, tile.window_mean(tile.pixels, reach))
+    basis = basis / (noise * np.sqrt(2 * len(filled) * (basis**2).sum()))
+    steps = window_steps(reach)
+    return np.vstack([tile.weighted_sum(filled, steps[row != 0], row[row != 0]) for row in basis])
+
+
+@dataclass(frozen=True, eq=False)
+class Average:
+    mean: np.ndarray  # (channels, n)
+    variance: np.ndarray  # (n,), summed over channels
+    best_match: np.ndarray  # (n,): the mean of the largest weights, the voxel's own left out
+
+
+class Likeness:
+    """w_jk = prior_k * exp(-max(|d_j - d_k|^2 - allowance, 0) * sharpness_j) within the mask."""
+
+    def __init__(
+        self, tile: Tile, descriptors: np.ndarray, sharpness: np.ndarray | float, allowance: float
+    ) -> None:
+        self._tile, self._allowance = tile, f32(allowance)
+        self._descriptors = _padded(descriptors, -len(descriptors) % _GROUP)
+        self._fields = _padded(np.stack([tile.inside, np.zeros_like(tile.inside) + sharpness]))
+        self._wanted = np.zeros(len(tile.inside), bool)
+        tile.core(self._wanted)[...] = tile.core(tile.inside)
+
+    def average(
+        self, steps: np.ndarray, priors: np.ndarray | None = None, ranked: bool = False
+    ) -> Average:
+        tile = self._tile
+        priors = np.ones(len(steps)) if priors is None else priors
+        out = np.zeros((len(tile.pixels) + 2, len(tile.inside) + _RUN), np.float32)
+        _average(
+            *self._arguments(steps), priors.astype(np.float32), _padded(tile.pixels), ranked, out
+        )
+        return Average(tile.pixels + out[:-2, :-_RUN], out[-2, :-_RUN], out[-1, :-_RUN])
+
+    def weights(self, steps: np.ndarray) -> np.ndarray:
+        """(steps, n)"""
+        out = np.zeros((len(steps), len(self._wanted) + _RUN), np.float32)
+        _weights(*self._arguments(steps), out)
+        return out[:, :-_RUN]
+
+    def _arguments(
+        self, steps: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.float32, np.ndarray, np.ndarray]:
+        offsets = self._tile.offsets(steps)
+        return self._descriptors, self._fields, self._allowance, _runs(self._wanted), offsets
+
+
+def _padded(rows: np.ndarray, more_rows: int = 0) -> np.ndarray:
+    return np.pad(rows.astype(np.float32, copy=False), [(0, more_rows), (0, _RUN)])
+
+
+@kernel
+def _runs(wanted: np.ndarray) -> np.ndarray:
+    """Where each run starts, so that together they cover the wanted voxels."""
+    starts = np.empty(len(wanted) // _RUN + 1, np.int64)
+    count = at = 0
+    while at < len(wanted):
+        if wanted[at]:
+            starts[count] = at
+            count += 1
+            at += _RUN
+        else:
+            at += 1
+    return starts[:count]
+
+
+@inline
+def _weigh(
+    d: np.ndarray,
+    fields: np.ndarray,
+    allowance: np.float32,
+    prior: np.float32,
+    here: int,
+    there: int,
+    w: np.ndarray,
+) -> None:
+    for j in range(_RUN):
+        w[j] = -allowance
+    for group in range(len(d) // _GROUP):
+        for j in range(_RUN):
+            distance = w[j]
+            for member in range(_GROUP):
+                row = index(group * _GROUP + member)
+                gap = d[row, index(here + j)] - d[row, index(there + j)]
+                distance += gap * gap
+            w[j] = distance
+    for j in range(_RUN):
+        likeness = exp(-max(w[j], f32(0)) * fields[1, index(here + j)])
+        w[j] = prior * likeness * fields[0, index(there + j)]
+
+
+@kernel
+def _weights(
+    descriptors: np.ndarray,
+    fields: np.ndarray,
+    allowance: np.float32,
+    runs: np.ndarray,
+    offsets: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for here in runs:
+        for k in range(len(offsets)):
+            _weigh(descriptors, fields, allowance, f32(1), here, here + offsets[k], out[k, here:])
+
+
+@kernel
+def _average(
+    descriptors: np.ndarray,
+    fields: np.ndarray,
+    allowance: np.float32,
+    runs: np.ndarray,
+    offsets: np.ndarray,
+    priors: np.ndarray,
+    pixels: np.ndarray,
+    ranked: bool,
+    out: np.ndarray,
+) -> None:
+    """`out` gets the mean's distance from each channel's value, the variance and the best match."""
+    channels = len(pixels)
+    w = np.empty(_RUN, np.float32)
+    sums = np.empty(2 * _RUN, np.float32)  # of the weights, then of the squared differences
+    best = np.empty(BEST_MATCHES * _RUN, np.uint16)
+    for here in runs:
+        sums[:] = 0
+        best[:] = 0
+        for k in range(len(offsets)):
+            there = here + offsets[k]
+            _weigh(descriptors, fields, allowance, priors[k], here, there, w)
+            for j in range(_RUN):
+                sums[j] += w[j]
+            for channel in range(channels):
+                for j in range(_RUN):
+                    gap = pixels[channel, index(there + j)] - pixels[channel, index(here + j)]
+                    out[channel, index(here + j)] += w[j] * gap
+                    sums[_RUN + j] += w[j] * gap * gap
+            if ranked and there != here:
+                for j in range(_RUN):
+                    candidate = np.uint16(np.int32(w[j] * f32(_ONE)))
+                    for rank in range(BEST_MATCHES):
+                        held = best[rank * _RUN + j]
+                        best[rank * _RUN + j] = max(held, candidate)
+                        candidate = min(held, candidate)
+        for j in range(_RUN):
+            share = f32(1) / max(sums[j], f32(1e-30))
+            variance = sums[_RUN + j] * share
+            for channel in range(channels):
+                out[channel, here + j] *= share
+                variance -= out[channel, here + j] * out[channel, here + j]
+            out[channels, here + j] = max(variance, f32(0))
+            for rank in range(BEST_MATCHES):
+                out[channels + 1, here + j] += best[rank * _RUN + j] * f32(1 / _ONE / BEST_MATCHES)

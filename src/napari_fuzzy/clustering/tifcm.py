@@ -1,0 +1,47 @@
+"""Paper C: three regions, started from the histogram's triangles. A reconstruction."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..measures.volumes import class_means
+from ..method import parameter
+from ..progress import Progress
+from ..result import Result
+from ..volume import Volume, greyscale
+from .base import start_parameter
+from .classic import FCM
+from .tile import Tile
+
+
+@dataclass(frozen=True, kw_only=True)
+class TIFCM(FCM):
+    """FCM on the grey image. Its three memberships are read as the paper's mu, pi and nu."""
+
+    name = "tifcm"
+    title = "Triangular intuitionistic FCM"
+    summary = "Splits a photograph into a dark region, a hesitant rim and the bright rest."
+
+    start: str = start_parameter("triangles")
+    tolerance: float = parameter(
+        0.01,
+        "Tolerance",
+        "Stop when the Hamming distance between successive memberships is below this.",
+        limits=(1e-7, 0.1),
+    )
+
+    def bytes_per_voxel(self, channels: int) -> float:
+        return super().bytes_per_voxel(channels) + 8
+
+    def run(self, volume: Volume, progress: Progress) -> Result:
+        if volume.channels == 1:
+            return super().run(volume, progress)
+        result = super().run(greyscale(volume), progress)
+        return replace(result, centers=class_means(volume, result.membership, self.fuzziness))
+
+    def change(self, sample: Tile, before: np.ndarray, after: np.ndarray) -> float:
+        moved = np.abs(self.membership(sample, after) - self.membership(sample, before))
+        return float((moved * sample.counted).sum() / max(2 * sample.counted.sum(), 1))
+
+    def class_names(self) -> tuple[str, ...]:
+        return ("Deterministic", "Hesitancy", "Indeterminacy") if self.classes == 3 else ()

@@ -1,0 +1,122 @@
+"""A cache-sized piece of the image, and sums over its neighbourhoods.
+
+A tile carries a halo and is stored flat, so a neighbour is a fixed offset away. One loop then
+serves 2D and 3D and vectorises. Sums are right in the core and meaningless in the halo.
+"""
+
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+
+from ..parallel import kernel, spans
+from ..volume import Box, Volume, bounding_box
+
+Reach = tuple[int, ...]  # a neighbourhood's radius along z, y and x
+POINTWISE: Reach = (0, 0, 0)
+_TILE_VOXELS = 1 << 17
+
+
+@dataclass(eq=False)
+class Tile:
+    pixels: np.ndarray  # float32 (channels, n), scaled; 0 outside the mask
+    inside: np.ndarray  # float32 (n,): 1 in the mask
+    counted: np.ndarray  # float32 (n,): the say that each voxel has in the centres
+    shape: tuple[int, ...]  # (z, y, x) with the halo
+    halo: Reach = POINTWISE
+    spread: np.ndarray | None = None  # (n,): a cost that every class pays
+    carried: dict[str, np.ndarray] = field(default_factory=dict)  # a method's own, by name
+
+    def core(self, rows: np.ndarray) -> np.ndarray:
+        """(..., n) to (..., z, y, x) without the halo."""
+        return rows.reshape(*rows.shape[:-1], *self.shape)[..., *core_of(self.shape, self.halo)]
+
+    def offsets(self, steps: np.ndarray) -> np.ndarray:
+        """Flat offsets of (k, 3) steps."""
+        return steps @ np.array([self.shape[1] * self.shape[2], self.shape[2], 1], np.int64)
+
+    def weighted_sum(self, rows: np.ndarray, steps: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """out[:, j] = sum over k of weights[k] * rows[:, j + steps[k]]"""
+        out = np.empty_like(rows)
+        _correlate(rows, self.offsets(steps), weights.astype(np.float32), out)
+        return out
+
+    def window_sum(self, rows: np.ndarray, reach: Reach) -> np.ndarray:
+        """The sum over a box that includes its centre, as a new array."""
+        for axis in np.flatnonzero(reach):
+            steps = np.zeros((2 * reach[axis] + 1, 3), np.int64)
+            steps[:, axis] = np.arange(-reach[axis], reach[axis] + 1)
+            rows = self.weighted_sum(rows, steps, np.ones(len(steps)))
+        return rows if any(reach) else rows.copy()
+
+    def window_mean(self, rows: np.ndarray, reach: Reach) -> np.ndarray:
+        """The mean over the part of a box that lies in the mask."""
+        count = self.window_sum(self.inside[None], reach)
+        return self.window_sum(rows * self.inside, reach) / np.maximum(count, 1)
+
+
+def reach_of(volume: Volume, width: int, flat: int, solid: int) -> Reach:
+    """A window's radii. A width of 0 means `solid` in 3D, and `flat` in 2D or thick slices."""
+    width = width or (solid if all(volume.near_axes) else flat)
+    return tuple(width // 2 * near for near in volume.near_axes)
+
+
+def window_steps(reach: Reach) -> np.ndarray:
+    """(k, 3): every step in a window, its centre included."""
+    return np.array(list(product(*(range(-r, r + 1) for r in reach))), np.int64)
+
+
+def neighbour_steps(reach: Reach) -> np.ndarray:
+    steps = window_steps(reach)
+    return steps[steps.any(axis=1)]
+
+
+def tile_boxes(volume: Volume, halo: Reach) -> list[Box]:
+    """Boxes that cover the mask tightly. They are thick enough that the halo adds little."""
+    lengths = [side.stop - side.start for side in volume.box]
+    depth = min(lengths[0], max(8 * halo[0], 1))
+    width = min(lengths[2], 512)
+    height = min(lengths[1], max(_TILE_VOXELS // (depth * width), 8 * halo[1]))
+    depth = max(depth, _TILE_VOXELS // (height * width))
+    boxes = []
+    for piece in product(*map(spans, lengths, (depth, height, width))):
+        box = _within(volume.box, piece)
+        if volume.mask[box].any():
+            boxes.append(_within(box, bounding_box(volume.mask[box])))
+    return boxes
+
+
+def _within(outer: Box, inner: Box) -> Box:
+    return tuple(slice(o.start + i.start, o.start + i.stop) for o, i in zip(outer, inner, strict=True))
+
+
+def core_of(shape: tuple[int, ...], halo: Reach) -> Box:
+    return tuple(slice(h, n - h) for h, n in zip(halo, shape, strict=True))
+
+
+def with_halo(box: Box, halo: Reach, grid: tuple[int, ...]) -> tuple[tuple[int, ...], Box, Box]:
+    """The padded shape, the part of it that the grid covers, and where that is in the grid."""
+    shape, target, source = [], [], []
+    for side, h, length in zip(box, halo, grid, strict=True):
+        start, stop = max(side.start - h, 0), min(side.stop + h, length)
+        shape.append(side.stop - side.start + 2 * h)
+        target.append(slice(start - side.start + h, stop - side.start + h))
+        source.append(slice(start, stop))
+    return tuple(shape), tuple(target), tuple(source)
+
+
+@kernel
+def _correlate(rows: np.ndarray, offsets: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    n = rows.shape[1]
+    for i in range(len(rows)):
+        for first in range(0, n, 2048):
+            block = out[i, first : first + 2048]
+            for j in range(len(block)):
+                block[j] = 0
+            for k in range(len(offsets)):
+                start, stop = max(first, -offsets[k]), min(first + 2048, n, n - offsets[k])
+                if start < stop:
+                    target, weight = out[i, start:stop], weights[k]
+                    source = rows[i, start + offsets[k] : stop + offsets[k]]
+                    for j in range(len(target)):
+                        target[j] += weight * source[j]
