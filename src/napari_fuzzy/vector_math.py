@@ -34,6 +34,16 @@ def exp(x: np.float32) -> np.float32:
 
 
 @inline
+def decay(x: np.float32) -> np.float32:
+    """e**-x to 0.02% for weights, with x held between 0 and 60. Half the work of `exp`."""
+    halvings = min(max(x * f32(1.44269504), f32(1e-30)), f32(86))
+    whole = np.int32(halvings)
+    r = halvings - f32(whole)
+    series = f32(1) + r * (f32(-0.69159) + r * (f32(0.23127) + r * f32(-0.03968)))
+    return _as_float(np.int32(_as_bits(series) - np.int32(whole << np.int32(23))))
+
+
+@inline
 def log(x: np.float32) -> np.float32:
     """The natural logarithm of a positive number; about -88 for zero."""
     bits = _as_bits(x)

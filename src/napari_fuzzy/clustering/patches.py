@@ -17,7 +17,7 @@ from .tile import Reach, Tile, reach_of
 @dataclass(frozen=True, kw_only=True)
 class PatchFCM(FCM):
     strength: float = parameter(
-        1.0,
+        0.5,
         "Denoising",
         "How unlike two patches may be and still be averaged, relative to the noise.",
         limits=(0.05, 10.0),

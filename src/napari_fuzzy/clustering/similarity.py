@@ -1,18 +1,21 @@
 """Averages over a window in which each neighbour counts by how alike it looks."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from ..parallel import inline, kernel
-from ..vector_math import exp, f32
+from ..vector_math import decay, f32
 from .tile import Reach, Tile, window_steps
 
 BEST_MATCHES = 10
-_RUN = 256  # voxels handled together; a constant, so that loops vectorise without remainders
+_RUN = 128  # voxels handled together; a constant, so that loops vectorise without remainders
+_LINE = 16  # float32 values in a cache line
 _GROUP = 5  # descriptor rows compared in one loop
-_ONE = 65535  # the best matches are ranked as 16-bit fractions, twice as many to an instruction
+_ONE = 255  # the best matches are ranked as bytes, four times as many to an instruction
 index = np.uint64  # unsigned, so that numba emits no wrap-around test
 
 
@@ -58,37 +61,44 @@ class Likeness:
         self, tile: Tile, descriptors: np.ndarray, sharpness: np.ndarray | float, allowance: float
     ) -> None:
         self._tile, self._allowance = tile, f32(allowance)
-        self._descriptors = _padded(descriptors, -len(descriptors) % _GROUP)
-        self._fields = _padded(np.stack([tile.inside, np.zeros_like(tile.inside) + sharpness]))
-        self._wanted = np.zeros(len(tile.inside), bool)
-        tile.core(self._wanted)[...] = tile.core(tile.inside)
+        self._image = slice(_LINE, _LINE + len(tile.inside))
+        self._descriptors = self._aligned(descriptors, -len(descriptors) % _GROUP)
+        self._fields = self._aligned([tile.inside, sharpness])
+        wanted = np.zeros(self._fields.shape[1], bool)
+        tile.core(wanted[self._image])[...] = tile.core(tile.inside)
+        self._runs = _runs(wanted)
 
     def average(
         self, steps: np.ndarray, priors: np.ndarray | None = None, ranked: bool = False
     ) -> Average:
-        tile = self._tile
-        priors = np.ones(len(steps)) if priors is None else priors
-        out = np.zeros((len(tile.pixels) + 2, len(tile.inside) + _RUN), np.float32)
-        _average(
-            *self._arguments(steps), priors.astype(np.float32), _padded(tile.pixels), ranked, out
-        )
-        return Average(tile.pixels + out[:-2, :-_RUN], out[-2, :-_RUN], out[-1, :-_RUN])
+        pixels = self._tile.pixels
+        priors = np.ones(len(steps), np.float32) if priors is None else priors.astype(np.float32)
+        out = self._aligned([], len(pixels) + 2)
+        _average(*self._arguments(steps), priors, self._aligned(pixels), ranked, out)
+        out = out[:, self._image]
+        return Average(pixels + out[:-2], out[-2], out[-1])
 
     def weights(self, steps: np.ndarray) -> np.ndarray:
         """(steps, n)"""
-        out = np.zeros((len(steps), len(self._wanted) + _RUN), np.float32)
+        out = self._aligned([], len(steps))
         _weights(*self._arguments(steps), out)
-        return out[:, :-_RUN]
+        return out[:, self._image]
 
     def _arguments(
         self, steps: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.float32, np.ndarray, np.ndarray]:
         offsets = self._tile.offsets(steps)
-        return self._descriptors, self._fields, self._allowance, _runs(self._wanted), offsets
+        return self._descriptors, self._fields, self._allowance, self._runs, offsets
 
-
-def _padded(rows: np.ndarray, more_rows: int = 0) -> np.ndarray:
-    return np.pad(rows.astype(np.float32, copy=False), [(0, more_rows), (0, _RUN)])
+    def _aligned(self, rows: Sequence[Any] | np.ndarray, blank_rows: int = 0) -> np.ndarray:
+        """Rows with margins, each starting on a cache line and in different cache sets."""
+        length = (self._image.stop + _RUN) // 1024 * 1024 + 1024 + 13 * _LINE
+        size = (len(rows) + blank_rows) * length
+        buffer = np.zeros(size + _LINE, np.float32)
+        out = buffer[-buffer.ctypes.data // 4 % _LINE :][:size].reshape(-1, length)
+        for target, row in zip(out, rows, strict=False):
+            target[self._image] = row
+        return out
 
 
 @kernel
@@ -98,12 +108,22 @@ def _runs(wanted: np.ndarray) -> np.ndarray:
     count = at = 0
     while at < len(wanted):
         if wanted[at]:
-            starts[count] = at
+            starts[count] = at - at % _LINE
+            at = starts[count] + _RUN
             count += 1
-            at += _RUN
         else:
             at += 1
     return starts[:count]
+
+
+@inline
+def _distance(d: np.ndarray, group: int, here: int, there: int) -> np.float32:
+    distance = f32(0)
+    for member in range(_GROUP):
+        row = index(group * _GROUP + member)
+        gap = d[row, index(here)] - d[row, index(there)]
+        distance += gap * gap
+    return distance
 
 
 @inline
@@ -117,17 +137,12 @@ def _weigh(
     w: np.ndarray,
 ) -> None:
     for j in range(_RUN):
-        w[j] = -allowance
-    for group in range(len(d) // _GROUP):
+        w[j] = _distance(d, 0, here + j, there + j) - allowance
+    for group in range(1, len(d) // _GROUP):
         for j in range(_RUN):
-            distance = w[j]
-            for member in range(_GROUP):
-                row = index(group * _GROUP + member)
-                gap = d[row, index(here + j)] - d[row, index(there + j)]
-                distance += gap * gap
-            w[j] = distance
+            w[j] += _distance(d, group, here + j, there + j)
     for j in range(_RUN):
-        likeness = exp(-max(w[j], f32(0)) * fields[1, index(here + j)])
+        likeness = decay(w[j] * fields[1, index(here + j)])
         w[j] = prior * likeness * fields[0, index(there + j)]
 
 
@@ -161,7 +176,8 @@ def _average(
     channels = len(pixels)
     w = np.empty(_RUN, np.float32)
     sums = np.empty(2 * _RUN, np.float32)  # of the weights, then of the squared differences
-    best = np.empty(BEST_MATCHES * _RUN, np.uint16)
+    candidates = np.empty(_RUN, np.uint8)
+    best = np.empty(BEST_MATCHES * _RUN, np.uint8)
     for here in runs:
         sums[:] = 0
         best[:] = 0
@@ -170,6 +186,7 @@ def _average(
             _weigh(descriptors, fields, allowance, priors[k], here, there, w)
             for j in range(_RUN):
                 sums[j] += w[j]
+                candidates[j] = np.int32(w[j] * f32(_ONE) + f32(0.5))
             for channel in range(channels):
                 for j in range(_RUN):
                     gap = pixels[channel, index(there + j)] - pixels[channel, index(here + j)]
@@ -177,7 +194,7 @@ def _average(
                     sums[_RUN + j] += w[j] * gap * gap
             if ranked and there != here:
                 for j in range(_RUN):
-                    candidate = np.uint16(np.int32(w[j] * f32(_ONE)))
+                    candidate = candidates[j]
                     for rank in range(BEST_MATCHES):
                         held = best[rank * _RUN + j]
                         best[rank * _RUN + j] = max(held, candidate)
