@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
+from itertools import product
 from threading import get_ident
 from typing import Any, TypeVar, cast
 
@@ -65,6 +66,12 @@ def spans(length: int, step: int) -> list[slice]:
     """Near-equal pieces of at most `step`. They never depend on the thread count, nor do sums."""
     count = max(1, -(-length // step))
     return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
+
+
+def slabs(shape: tuple[int, ...], voxels: int = 1 << 17) -> list[tuple[slice, slice]]:
+    """Cache-sized (z, y) ranges of whole rows that cover a (z, y, x) grid."""
+    planes = spans(shape[0], max(voxels // (shape[1] * shape[2]), 1))
+    return list(product(planes, spans(shape[1], max(voxels // shape[2], 1))))
 
 
 class _CompileNotice(event.Listener):

@@ -37,7 +37,7 @@ class TIFCM(FCM):
         if volume.channels == 1:
             return super().run(volume, progress)
         result = super().run(greyscale(volume), progress)
-        return replace(result, centers=class_means(volume, result.membership, self.fuzziness))
+        return replace(result, centers=class_means(volume, result.labels, result.label_values))
 
     def change(self, sample: Tile, before: np.ndarray, after: np.ndarray) -> float:
         moved = np.abs(self.membership(sample, after) - self.membership(sample, before))

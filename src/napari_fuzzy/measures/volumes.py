@@ -1,12 +1,13 @@
 """How much of the image each class fills, and with what."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..parallel import spans
+from ..parallel import parallel_map, slabs
 from ..result import Result
-from ..volume import Volume
+from ..volume import Box, Volume
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,14 @@ def class_sizes(result: Result) -> list[ClassSize]:
     ]
 
 
-def class_means(volume: Volume, weights: np.ndarray, exponent: float = 1.0) -> np.ndarray:
-    """(classes, channels): the image's mean under each of (classes, z, y, x) weights."""
-    sums, mass = np.zeros((len(weights), volume.channels)), np.zeros((len(weights), 1))
-    depth, height, width = volume.mask.shape
-    for planes in spans(depth, max((1 << 17) // (height * width), 1)):
-        for rows in spans(height, max((1 << 17) // width, 1)):
-            share = (weights[:, planes, rows] ** exponent).reshape(len(weights), -1)
-            values = np.where(volume.mask[planes, rows], volume.data[:, planes, rows], 0)
-            sums += np.einsum("in,cn->ic", share, values.reshape(volume.channels, -1), dtype=float)
-            mass += share.sum(axis=1, keepdims=True)
-    return sums / np.maximum(mass, 1e-30)
+def class_means(volume: Volume, labels: np.ndarray, values: Iterable[int]) -> np.ndarray:
+    """(classes, channels): the image's mean under each label, or 0 for a label that is absent."""
+    values = list(values)
+
+    def totals(box: Box) -> np.ndarray:
+        found = labels[box].ravel().astype(np.intp)
+        weights = [None, *(channel[box].ravel() for channel in volume.data)]
+        return np.array([np.bincount(found, w, max(values) + 1)[values] for w in weights])
+
+    sums = np.sum(parallel_map(totals, slabs(labels.shape)), axis=0)
+    return (sums[1:] / np.maximum(sums[0], 1)).T

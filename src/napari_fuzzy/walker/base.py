@@ -11,6 +11,7 @@ from ..method import Method
 from ..progress import Progress
 from ..result import Result
 from ..volume import Volume
+from .seeding import NO_SEEDS, Seeding
 
 
 class PreparedWalk(ABC):
@@ -18,6 +19,11 @@ class PreparedWalk(ABC):
 
     `seeds` are as in `Volume.seeds`, and outputs lie on the same (z, y, x) grid.
     """
+
+    def __init__(self, volume: Volume) -> None:
+        if any(np.isinf(step) for step, n in zip(volume.spacing, volume.mask.shape, strict=True) if n > 1):
+            raise InputError("A walker needs finite spacing. Segment one slice, or the volume.")
+        self.volume = volume
 
     @abstractmethod
     def preview(self, seeds: np.ndarray, progress: Progress) -> np.ndarray:
@@ -36,6 +42,7 @@ class Walker(Method):
 
     def run(self, volume: Volume, progress: Progress) -> Result:
         if volume.seeds is None:
-            raise InputError("There are no seeds. Add one in the object and one outside it.")
-        walk = self.prepare(volume, progress.part(0, 0.2, "Weighing edges"))
-        return walk.solve(volume.seeds, progress.part(0.2, 1, "Walking"))
+            raise InputError(NO_SEEDS)
+        Seeding.of(volume, volume.seeds)  # bad seeds are reported before the long set-up
+        walk = self.prepare(volume, progress.part(0, 0.3, "Weighing edges"))
+        return walk.solve(volume.seeds, progress.part(0.3, 1, "Walking"))
