@@ -21,7 +21,12 @@ from .registry import METHODS as METHODS
 from .result import Result as Result
 from .segmentation import segment as segment
 from .segmentation import segment_frames as segment_frames
+from .segmentation import segment_in_blocks as segment_in_blocks
 from .tasks.brain_tissue import BrainTissue as BrainTissue
 from .tasks.skin_lesion import SkinLesion as SkinLesion
 from .walker.fuzzy import FuzzyRandomWalker as FuzzyRandomWalker
 from .walker.grady import RandomWalker as RandomWalker
+from .clustering.suggest import suggest_classes as suggest_classes
+from .files.formats import read as read
+from .measures.overlap import overlap as overlap
+from .measures.validity import validity as validity

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from .errors import InputError
 
 if TYPE_CHECKING:
+    from .measures.volumes import Scale
     from .progress import Progress
     from .result import Result
     from .volume import Volume
@@ -77,6 +78,14 @@ class Method(ABC):
     @abstractmethod
     def bytes_per_voxel(self, channels: int) -> float:
         """Peak memory of a run, result included, so that too large an image is refused early."""
+
+    def works_in_blocks(self) -> bool:
+        """Whether it can take a volume that is larger than memory."""
+        return False
+
+    def measurements(self, result: Result, scale: Scale) -> dict[str, float]:
+        """What the dock and the record report besides the classes' sizes."""
+        return {}
 
     @abstractmethod
     def run(self, volume: Volume, progress: Progress) -> Result:

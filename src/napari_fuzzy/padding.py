@@ -1,6 +1,8 @@
 """Find the constant filler round a skull-stripped, cropped or resampled image."""
 
+from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,43 +12,40 @@ from .volume import Volume
 _FEW_VALUES = 16
 
 
-def padding_value(volume: Volume) -> np.ndarray | None:
-    """One value per channel that fills much of the border solidly, round a textured image."""
-    border = border_indices(volume.mask.shape)
-    border = border[:: len(border) // 4096 + 1]
-    border = border[volume.mask.ravel()[border]]
-    if not len(border):
-        return None
-    edge = volume.values_at(np.unravel_index(border, volume.mask.shape))
-    _, first, counts = np.unique(edge.sum(0), return_index=True, return_counts=True)
-    value = edge[:, first[[counts.argmax()]]]
-    if counts.max() < 0.2 * len(border):
-        return None
+def corner_value(data: Any) -> np.ndarray | None:
+    """One value per channel that two or more corners of a (channels, z, y, x) array share."""
+    corners = np.asarray(data[:, *(slice(None, None, max(n - 1, 1)) for n in data.shape[1:])])
+    value, count = Counter(map(tuple, corners.reshape(len(corners), -1).T)).most_common(1)[0]
+    return np.array(value) if count > 1 else None
+
+
+def is_filler(volume: Volume, value: np.ndarray) -> bool:
+    """Whether `value` fills solid regions beside a textured image."""
     here, there = volume.neighbour_pairs(1 << 15)
-    filler, repeated = (here == value).all(0), (here == there).all(0)
-    if not filler.any() or len(np.unique(here.sum(0))) <= _FEW_VALUES:
-        return None
+    filler, repeated = (here == value[:, None]).all(0), (here == there).all(0)
+    if filler.sum() <= 0.01 * len(filler) or len(np.unique(here.sum(0))) <= _FEW_VALUES:
+        return False
     # Noise clipped at zero is not solid, and a noise-free drawing is solid everywhere.
-    solid = repeated[filler].mean() > 0.75 > repeated[~filler].mean()
-    return value[:, 0] if solid else None
+    return bool(repeated[filler].mean() > 0.75 > repeated[~filler].mean())
 
 
 def equal_to(volume: Volume, value: np.ndarray) -> np.ndarray:
     """The voxels of the mask that hold `value` in every channel."""
     equal = volume.mask.copy()
-    for channel, level in zip(volume.data, value.astype(volume.data.dtype), strict=True):
+    for channel, level in zip(volume.data, value, strict=True):
         equal &= channel == level
     return equal
 
 
-def padding_note(value: np.ndarray) -> str:
-    shown = ", ".join(f"{level:g}" for level in value)
-    return f"Left out the padding (value {shown}). To include it, give a mask that covers it."
+def without(volume: Volume, value: np.ndarray) -> Volume:
+    """Drop the voxels of this value that are joined to the border. Enclosed ones stay."""
+    padding = reachable(equal_to(volume, value), border_indices(volume.mask.shape))
+    shown = ", ".join(f"{level:g}" for level in value.astype(float))
+    note = f"Left out the padding (value {shown}). To include it, give a mask that covers it."
+    return replace(volume, mask=volume.mask ^ padding, notes=(*volume.notes, note))
 
 
 def without_padding(volume: Volume) -> Volume:
-    """Drop padding from the mask, unless the user gave one. Enclosed voxels of its value stay."""
-    if volume.mask_given or (value := padding_value(volume)) is None:
-        return volume
-    padding = reachable(equal_to(volume, value), border_indices(volume.mask.shape))
-    return replace(volume, mask=volume.mask ^ padding, notes=(*volume.notes, padding_note(value)))
+    """A mask from the user is always taken as it is."""
+    value = None if volume.mask_given else corner_value(volume.data)
+    return without(volume, value) if value is not None and is_filler(volume, value) else volume

@@ -1,6 +1,6 @@
 """What comes out of every method."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -82,6 +82,11 @@ class Result:
             centers=self.centers if volume.has_channel_axis else self.centers.ravel(),
             notes=tuple(dict.fromkeys(volume.notes + self.notes)),
         )
+
+    def renamed(self, names: Mapping[int, str]) -> "Result":
+        """With these class names, by label value."""
+        named = map(names.get, self.label_values, self.class_names)
+        return replace(self, class_names=tuple(named))
 
     def class_hesitation(self) -> np.ndarray:
         """The papers' pi for each class, shaped like `membership`."""

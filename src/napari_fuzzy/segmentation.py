@@ -15,6 +15,8 @@ from .progress import Listener, Progress
 from .result import Result
 from .volume import Volume, spatial_shape
 
+LARGEST_LOADED = 50_000_000
+
 
 def segment(
     image: Any,
@@ -25,12 +27,13 @@ def segment(
     channel_axis: int | None = None,
     progress: Listener | None = None,
 ) -> Result:
-    """Segment a 2D or 3D image in memory.
+    """Segment a 2D or 3D image.
 
     `mask` marks the voxels to segment. `seeds`, for the walkers, holds a class number at each
     seed and 0 elsewhere. `spacing` is the voxel size along each spatial axis; an infinite one
     keeps the slices along that axis apart. `progress` is called with the fraction done and the
     stage's name, and may raise `Cancelled`. Bad input raises `InputError`.
+    A dask or zarr array of over 50 million values goes to `segment_in_blocks` if the method can.
 
     >>> from napari_fuzzy import FCM
     >>> segment(np.array([[1, 2], [8, 9]]), FCM(classes=2)).labels.tolist()
@@ -40,7 +43,10 @@ def segment(
         raise InputError(f"method must be a method with its parameters, as FCM(), not {method!r}.")
     if seeds is not None and not method.seeded:
         raise InputError(f"{method.name} takes no seeds. Leave them out, or use a random walker.")
-    check_fits(image, method, spatial_shape(np.shape(image), spacing, channel_axis))
+    shape = spatial_shape(np.shape(image), spacing, channel_axis)
+    if stays_lazy(image, method):
+        return segment_in_blocks(image, method, mask, spacing, channel_axis, progress)
+    check_fits(image, method, shape)
     with reporting_to(progress) as report:
         report()
         volume = Volume.of(
@@ -51,12 +57,39 @@ def segment(
     return result
 
 
-def check_fits(image: Any, method: Method, shape: tuple[int, ...]) -> None:
+def stays_lazy(image: Any, method: Method) -> bool:
+    chunked = hasattr(image, "chunks") and prod(image.shape) > LARGEST_LOADED
+    return chunked and method.works_in_blocks()
+
+
+def segment_in_blocks(
+    image: Any,
+    method: Method,
+    mask: Any = None,
+    spacing: Sequence[float] | None = None,
+    channel_axis: int | None = None,
+    progress: Listener | None = None,
+    slice_at_a_time: bool = False,
+) -> Result:
+    """Fit the centres to a sample now, and give a result whose images are dask arrays.
+
+    `slice_at_a_time` makes their chunks thin, which suits a viewer and not a writer.
+    """
+    from .clustering.base import Clustering
+    from .clustering.blockwise import cluster_in_blocks
+
+    if not (isinstance(method, Clustering) and method.works_in_blocks()):
+        raise InputError(f"{method.name}, as set, needs the whole image in memory. Try sifcm.")
+    with reporting_to(progress) as report:
+        return cluster_in_blocks(image, method, mask, spacing, channel_axis, report, slice_at_a_time)
+
+
+def check_fits(image: Any, method: Method, shape: tuple[int, ...], copies: int = 1) -> None:
     """Refuse an image of this spatial shape if the run would exhaust memory."""
     values = prod(np.shape(image))
     unread = 0 if isinstance(image, np.ndarray) else 4 * values
     require_memory(
-        unread + prod(shape) * method.bytes_per_voxel(values // prod(shape)),
+        unread + copies * prod(shape) * method.bytes_per_voxel(values // prod(shape)),
         f"{method.name} on {prod(shape):,} voxels",
         "Crop the image, use a coarser level, or cluster it block by block as a zarr volume.",
     )
@@ -80,8 +113,10 @@ def segment_frames(
     frames, frame_shape = np.shape(image)[:frame_axes], np.shape(image)[frame_axes:]
     if channel_axis is not None and channel_axis >= 0:
         channel_axis -= len(frames) + len(frame_shape)
+    if not frames:
+        return segment(image, method, mask, seeds, spacing, channel_axis, progress)
     shape = spatial_shape(frame_shape, spacing, channel_axis)
-    check_fits(image, method, frames + shape)
+    check_fits(image, method, frames + shape, copies=2)
 
     def of_frame(array: Any, index: tuple[int, ...]) -> Any:
         return array[index] if array is not None and np.shape(array) == frames + shape else array
@@ -100,10 +135,8 @@ def segment_frames(
                 share.as_listener(),
             )
         except InputError as error:
-            if not frames:
-                raise
             raise InputError(f"Frame {', '.join(map(str, index))}: {error}") from error
-    return _stacked(list(results.values()), frames) if frames else results[()]
+    return _stacked(list(results.values()), frames)
 
 
 def _stacked(results: list[Result], frames: tuple[int, ...]) -> Result:

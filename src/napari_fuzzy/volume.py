@@ -22,7 +22,6 @@ class Volume:
     mask: np.ndarray  # (z, y, x), C order, our own: finite, and inside the caller's mask
     spacing: tuple[float, ...]  # the finest is 1; infinite along an axis that links nothing
     shape: tuple[int, ...]  # the caller's spatial shape
-    voxel_size: tuple[float, ...] | None = None  # (z, y, x) in the caller's unit, if given
     seeds: np.ndarray | None = None
     mask_given: bool = False
     has_channel_axis: bool = False
@@ -52,15 +51,11 @@ class Volume:
             if not inside.any():
                 raise InputError("The mask is empty. Draw a region in it, or use no mask.")
         notes = _drop_non_finite(data, inside)
-        steps = on_grid(_checked_spacing(spacing, shape), shape, np.inf)
-        finest = min(steps) if np.isfinite(min(steps)) else 1.0
         volume = cls(
             data=data,
             mask=inside,
-            # Rounded so that the unit of spacing cannot tip a comparison.
-            spacing=tuple(round(step / finest, 6) for step in steps),
+            spacing=grid_spacing(spacing, shape),
             shape=shape,
-            voxel_size=None if spacing is None else steps,
             mask_given=mask is not None,
             has_channel_axis=channel_axis is not None,
             notes=notes,
@@ -166,13 +161,16 @@ class Levels:
         return centers.astype(np.float64) * self.span + self.low
 
 
-def greyscale(volume: Volume) -> Volume:
+def grey_weights(channels: int) -> np.ndarray:
     """The luminance of RGB and RGBA, or the mean of any other channels."""
-    colour = volume.channels in (3, 4)
-    weights = (0.299, 0.587, 0.114) if colour else (1 / volume.channels,) * volume.channels
+    colour = np.array([0.299, 0.587, 0.114, 0])
+    return colour[:channels] if channels in (3, 4) else np.full(channels, 1 / channels)
+
+
+def greyscale(volume: Volume) -> Volume:
     grey = np.zeros(volume.mask.shape, np.promote_types(volume.data.dtype, np.float32))
     with np.errstate(invalid="ignore"):
-        for channel, weight in zip(volume.data, weights, strict=False):
+        for channel, weight in zip(volume.data, grey_weights(volume.channels), strict=True):
             grey += channel * grey.dtype.type(weight)
     return replace(volume, data=grey[None])
 
@@ -200,6 +198,19 @@ def spatial_shape(
     return shape
 
 
+def grid_spacing(spacing: Sequence[float] | None, shape: tuple[int, ...]) -> tuple[float, ...]:
+    """Checked, on the (z, y, x) grid, and relative to the finest."""
+    given = np.ones(len(shape)) if spacing is None else np.asarray(spacing, float)
+    if given.shape != (len(shape),) or not (given > 0).all():
+        raise InputError(
+            f"spacing needs one positive number for each of the {len(shape)} spatial axes, "
+            f"not {spacing}."
+        )
+    steps = on_grid(given.tolist(), shape, np.inf)
+    finest = min(steps) if np.isfinite(min(steps)) else 1.0
+    return tuple(round(step / finest, 5) for step in steps)  # so the unit cannot tip a comparison
+
+
 def on_grid(per_axis: Sequence[Any], shape: tuple[int, ...], filler: Any) -> tuple[Any, ...]:
     """Per-axis values for the (z, y, x) grid, which drops axes of length 1 and pads in front."""
     kept = [value for value, length in zip(per_axis, shape, strict=True) if length > 1]
@@ -222,18 +233,6 @@ def _matching(array: Any, shape: tuple[int, ...], what: str) -> np.ndarray:
             f"The {what} has shape {array.shape} and the image {shape}. They must be the same."
         )
     return array
-
-
-def _checked_spacing(spacing: Sequence[float] | None, shape: tuple[int, ...]) -> list[float]:
-    if spacing is None:
-        return [1.0] * len(shape)
-    steps = np.asarray(spacing, float)
-    if steps.shape != (len(shape),) or not (steps > 0).all():
-        raise InputError(
-            f"spacing needs one positive number for each of the {len(shape)} spatial axes, "
-            f"not {spacing}."
-        )
-    return steps.tolist()
 
 
 def _drop_non_finite(data: np.ndarray, inside: np.ndarray) -> tuple[str, ...]:

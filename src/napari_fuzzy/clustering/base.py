@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -51,6 +52,13 @@ class Clustering(Method):
 
     def bytes_per_voxel(self, channels: int) -> float:
         return 4 * self.classes + 10 + 8 * channels * self.correct_bias
+
+    def works_in_blocks(self) -> bool:
+        return not self.correct_bias
+
+    def pinned(self, features: Features) -> Self:
+        """With all that it measures in an image fixed, so that every block is treated alike."""
+        return self
 
     def generator(self) -> Generator:
         return DEFAULT_GENERATOR

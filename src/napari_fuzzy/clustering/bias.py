@@ -1,2 +1,124 @@
-def bias_images(*a): ...
-def estimate_bias(*a): ...
+"""Smooth shading, estimated by alternating with the class centres (after Li et al. 2014).
+
+The model is x = gain * centre. It is fitted to the means of flat windows, since noise and partial
+volumes would leak into the field, and its degree rises only while that tightens the classes.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..parallel import parallel_map, slabs
+from ..progress import SILENT, Progress
+from ..volume import Box, Volume
+from .features import Features
+from .iteration import iterate
+from .polynomial import GAIN_LIMITS, PolynomialBasis, PolynomialField
+from .start import spread_centers
+from .windows import Windows
+
+# From (channels, n) values, their weights and the centres, to the next centres.
+Recentre = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+WINDOWS = 1 << 14
+_HIGHEST_DEGREE = 4
+_WORTHWHILE = 0.975  # a higher degree must shrink the classes' scatter by this factor
+_WINDOWS_PER_TERM = 30
+_RESTRAINT = 2e-3  # keeps the gain near 1 where there is no signal to fit
+
+
+def nearest_center(values: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    return ((centers**2).sum(axis=1) - 2 * values.T @ centers.T).argmin(axis=1)
+
+
+def class_bias(features: Features, classes: int, progress: Progress) -> PolynomialField | None:
+    """For any image of roughly uniform classes."""
+    windows = Windows.of(features, WINDOWS)
+    if len(windows) < _WINDOWS_PER_TERM * classes:
+        return None
+    centers = spread_centers(windows.means(), classes)
+    return estimate_bias(features.volume, windows, centers, _class_means, progress)
+
+
+def _class_means(values: np.ndarray, weights: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    share = (nearest_center(values, centers) == np.arange(len(centers))[:, None]) * weights
+    mass = share.sum(axis=1, keepdims=True)
+    return np.divide(share @ values.T, mass, out=centers.copy(), where=mass > 0)
+
+
+def estimate_bias(
+    volume: Volume, windows: Windows, centers: np.ndarray, recentre: Recentre, progress: Progress
+) -> PolynomialField | None:
+    """None if there is no shading worth removing. The gain's mean in the mask is 1."""
+    means, purity = windows.means().astype(float), windows.purity()
+    # Zero is no signal, unless values have been shifted below it, as z-scores are.
+    black = np.minimum(-volume.levels.low / volume.levels.span, means.min(axis=1))[:, None]
+    signal, gains, best, least = means - black, np.ones_like(means), None, np.inf
+    for degree in range(_HIGHEST_DEGREE + 1):
+        progress(degree / _HIGHEST_DEGREE)
+        basis = PolynomialBasis.over(volume, degree)
+        terms = basis.at(windows.points)
+        if degree and len(windows) < _WINDOWS_PER_TERM * terms.shape[1]:
+            break
+        fit = _Alternation(terms, signal, black, purity, centers, recentre)
+        gains = iterate(fit.step, gains, lambda a, b: abs(a - b).mean(), 2e-4, 25, SILENT).state
+        centers = fit.centers
+        if fit.scatter < _WORTHWHILE * least:
+            least = fit.scatter
+            field = (fit.coefficients.astype(np.float32), black[:, 0].astype(np.float32))
+            best = PolynomialField(basis, *field) if degree else None
+    return best
+
+
+class _Alternation:
+    """One step: centres from the corrected values, then the gain by weighted least squares."""
+
+    def __init__(
+        self,
+        terms: np.ndarray,
+        signal: np.ndarray,
+        black: np.ndarray,
+        purity: np.ndarray,
+        centers: np.ndarray,
+        recentre: Recentre,
+    ) -> None:
+        self._terms, self._signal, self._black = terms.astype(float), signal, black
+        self._purity, self._recentre, self.centers = purity, recentre, centers
+        self.coefficients, self.scatter = np.zeros((len(signal), terms.shape[1])), np.inf
+
+    def step(self, gains: np.ndarray) -> np.ndarray:
+        corrected = self._signal / gains + self._black
+        self.centers = self._recentre(corrected, self._purity, self.centers)
+        owner = nearest_center(corrected, self.centers)
+        expected = self.centers[owner].T - self._black
+        misses = np.linalg.norm(self._signal - gains * expected, axis=0)
+        self.scatter = float(np.average(misses, weights=self._purity))
+        # Tight classes say more about the gain than broad ones, and strays say little.
+        mass = np.bincount(owner, self._purity) + 1e-12
+        width = (np.bincount(owner, self._purity * misses) / mass)[owner] + self.scatter / 2 + 1e-6
+        trust = self._purity / (width**2 + (misses / 2) ** 2)
+        for channel, (signal, level) in enumerate(zip(self._signal, expected, strict=True)):
+            restraint = _RESTRAINT * np.mean(trust * level**2) + 1e-12
+            normal = (self._terms.T * (trust * level**2 + restraint)) @ self._terms
+            wanted = self._terms.T @ (trust * level * signal + restraint)
+            coefficients = np.linalg.lstsq(normal, wanted, rcond=1e-9)[0]
+            self.coefficients[channel] = coefficients / (self._terms @ coefficients).mean()
+        return (self.coefficients @ self._terms.T).clip(*GAIN_LIMITS)
+
+
+def bias_images(volume: Volume, bias: PolynomialField | None) -> dict[str, np.ndarray]:
+    """The gain and the corrected image, in the image's units and 0 outside the mask."""
+    field, corrected = np.zeros((2, *volume.data.shape), np.float32)
+    black = np.zeros(volume.channels) if bias is None else volume.levels.unscaled(bias.black)
+
+    def work(rows: Box) -> None:
+        box = (*rows, slice(None))
+        inside = volume.mask[box]
+        for channel, zero in enumerate(black.astype(np.float32) if inside.any() else ()):
+            gain = np.float32(1) if bias is None else bias.gain(channel, box)
+            signal = np.where(inside, volume.data[channel][box], 0).astype(np.float32)
+            field[channel][box] = gain * inside
+            corrected[channel][box] = ((signal - zero) / gain + zero) * inside
+
+    parallel_map(work, slabs(volume.mask.shape))
+    images = {"bias field": field, "corrected image": corrected}
+    return {name: image if volume.channels > 1 else image[0] for name, image in images.items()}

@@ -11,7 +11,7 @@ from ..padding import without_padding
 from ..progress import Progress
 from ..result import Result
 from ..volume import Volume
-from .bias import bias_images, estimate_bias
+from .bias import bias_images, class_bias
 from .features import Features
 from .iteration import Fit, converge_on_sample, sample_size
 from .start import first_centers, survey
@@ -27,9 +27,8 @@ def cluster(method: Clustering, volume: Volume, progress: Progress) -> Result:
     features = survey(Features.of(volume), method.classes)
     extras = {}
     if method.correct_bias:
-        bias = estimate_bias(features, method.classes, progress.part(0, 0.1, "Estimating bias"))
-        features = replace(features, bias=bias)
-        extras = bias_images(volume, bias)
+        bias = class_bias(features, method.classes, progress.part(0, 0.1, "Estimating bias"))
+        features, extras = replace(features, bias=bias), bias_images(volume, bias)
     fit = fitted(method, features, progress.part(0.1, 0.95))
     centers = volume.levels.unscaled(fit.state[:, : volume.channels])
     return Result.from_membership(

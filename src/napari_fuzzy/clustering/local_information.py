@@ -32,6 +32,9 @@ class FLICM(WindowFCM):
     def bytes_per_voxel(self, channels: int) -> float:
         return super().bytes_per_voxel(channels) + 4 * self.classes + 4 * channels + 20
 
+    def works_in_blocks(self) -> bool:
+        return False
+
     def reach(self, volume: Volume) -> Reach:
         return self.window_reach(volume)
 

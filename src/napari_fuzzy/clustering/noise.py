@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from .features import Features
-from .tile import reach_of
+from .windows import Windows
 
 _LEAST = 1e-3  # of the intensity range, so that a noise-free image divides by something
 _QUIET = 0.1  # the share of windows assumed to hold one tissue only
@@ -16,11 +16,12 @@ def noise_level(features: Features) -> float:
     The finest detail gives white noise with little leak from anatomy. Interpolated scans have
     smoother noise, which shows only in the variance of the quietest windows; the larger wins.
     """
-    windows = _whole_windows(features)
+    windows = Windows.of(features).values
     if windows.shape[1] < 8:
         return _LEAST
     # Without signal, magnitude noise is Rayleigh and narrower, so the darkest windows are left out.
     brightness = windows.mean(axis=(0, 2))
+    brightness -= min(brightness.min(), 0)
     windows = windows[:, brightness >= np.quantile(brightness, 0.9) / 3]
     detail = np.ones(1)
     while len(detail) < windows.shape[2]:
@@ -30,13 +31,3 @@ def noise_level(features: Features) -> float:
     quiet = np.quantile(windows.var(axis=2) * windows.shape[2], _QUIET, axis=1)
     smooth = np.sqrt(quiet / scipy.special.chdtri(freedom, 1 - 2 * _QUIET))
     return max(float(np.sqrt(np.mean(np.maximum(white, smooth) ** 2))), _LEAST)
-
-
-def _whole_windows(features: Features) -> np.ndarray:
-    """(channels, windows, voxels): sampled windows of width 3 that lie wholly in the mask."""
-    reach = reach_of(features.volume, 3, flat=3, solid=3)
-    points = features.volume.sample(1 << 13)
-    tile = features.blocks(points, (1, 1, 1), reach)
-    whole = tile.inside.reshape(len(points[0]), -1).all(axis=1)
-    windows = tile.pixels.reshape(len(tile.pixels), len(whole), -1)[:, whole]
-    return windows - np.minimum(windows.min(initial=0), 0)

@@ -4,7 +4,8 @@ With weights W that sum to 1, sum_k W_k (x_k - v)^2 = (y - v)^2 + s^2, where y a
 weighted mean and variance. So two filtered images replace the weights, exactly.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -46,6 +47,10 @@ class LNLFCM(PatchFCM):
 
     def filter_reach(self, volume: Volume) -> Reach:
         return self.halo_for(volume, self.search_reach(volume))
+
+    def pinned(self, features: Features) -> Self:
+        rician = self.rician and _magnitude_zero(features) is not None
+        return replace(super().pinned(features), rician=rician)
 
     def local_average(self, tile: Tile, reach: Reach, patches: Likeness) -> Average:
         """w = exp(-(x_k - x_j)^2 / the window's variance)"""

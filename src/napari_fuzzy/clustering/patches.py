@@ -1,6 +1,7 @@
 """Parameters and geometry shared by the methods that compare patches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class PatchFCM(FCM):
         0.0,
         "Noise level",
         "The noise's standard deviation in the image's units. 0 measures it.",
-        limits=(0.0, 1e9),
+        limits=(0.0, 1e30),
     )
     patch: int = window_parameter(
         "Patch", "The width of the compared patches. 0 picks 5 in 2D and 3 in 3D.", largest=7
@@ -41,6 +42,9 @@ class PatchFCM(FCM):
     def noise_of(self, features: Features) -> float:
         """On the features' scale."""
         return self.noise / features.levels.span or noise_level(features)
+
+    def pinned(self, features: Features) -> Self:
+        return replace(self, noise=self.noise_of(features) * features.levels.span)
 
     def basis(self, reach: Reach) -> np.ndarray:
         return gaussian_patch(reach)

@@ -33,6 +33,9 @@ class TIFCM(FCM):
     def bytes_per_voxel(self, channels: int) -> float:
         return super().bytes_per_voxel(channels) + 8
 
+    def works_in_blocks(self) -> bool:
+        return False
+
     def run(self, volume: Volume, progress: Progress) -> Result:
         if volume.channels == 1:
             return super().run(volume, progress)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -10,25 +12,58 @@ from ..result import Result
 from ..volume import Box, Volume
 
 
+MILLIMETRES = {"mm": 1.0, "micron": 1e-3, "meter": 1e3}
+
+
 @dataclass(frozen=True)
-class ClassSize:
-    label: int
-    name: str
-    voxels: int  # counted from the labels
-    fuzzy_voxels: float  # the sum of the memberships
+class Scale:
+    """A voxel's size along each spatial axis."""
+
+    spacing: tuple[float, ...]
+    known: bool  # in millimetres if so
+
+    @classmethod
+    def of(cls, spacing: Iterable[float], unit: str | None) -> "Scale":
+        factor = MILLIMETRES.get(unit or "", 1.0)
+        return cls(tuple(float(step) * factor for step in spacing), unit in MILLIMETRES)
+
+    @property
+    def unit(self) -> str:
+        """Of `voxel`."""
+        if not self.known:
+            return "voxels" if len(self.spacing) > 2 else "pixels"
+        return "mL" if len(self.spacing) > 2 else "mm²"
+
+    @property
+    def voxel(self) -> float:
+        return prod(self.spacing) / (1000 if self.unit == "mL" else 1) if self.known else 1.0
 
 
-def class_sizes(result: Result) -> list[ClassSize]:
-    """One entry per class. Multiply by a voxel's size for a physical area or volume."""
+def class_totals(result: Result) -> list[tuple[Any, Any]]:
+    """Each class's voxel count and summed membership; lazy for a lazy result."""
     return [
-        ClassSize(
-            label,
-            name,
-            int(np.count_nonzero(result.labels == label)),
-            float(membership.sum(dtype=np.float64)),
-        )
-        for label, name, membership in zip(
-            result.label_values, result.class_names, result.membership, strict=True
+        (np.count_nonzero(result.labels == label), membership.sum(dtype=np.float64))
+        for label, membership in zip(result.label_values, result.membership, strict=True)
+    ]
+
+
+def class_rows(
+    result: Result, scale: Scale, totals: list[tuple[Any, Any]] | None = None
+) -> list[dict[str, Any]]:
+    """The class table of the dock, the record and the batch summary."""
+    columns = (result.label_values, result.class_names, result.centers.tolist())
+    return [
+        {
+            "label": label,
+            "name": name,
+            "center": center,
+            "voxels": int(voxels),
+            "size": float(voxels * scale.voxel),
+            "fuzzy_size": float(mass * scale.voxel),
+            "unit": scale.unit,
+        }
+        for label, name, center, (voxels, mass) in zip(
+            *columns, totals or class_totals(result), strict=True
         )
     ]
 

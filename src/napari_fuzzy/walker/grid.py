@@ -57,6 +57,12 @@ class Grid:
     def sizes(self) -> np.ndarray:
         return self.widths[0] * self.widths[1] * self.widths[2]
 
+    @property
+    def cell_spacing(self) -> tuple[float, ...]:
+        """Of a grid that is evenly fine, as a `Volume` wants it."""
+        steps = [w.mean() if n > 1 else np.inf for w, n in zip(self.widths, self.shape, strict=True)]
+        return tuple(float(step / min(steps)) for step in steps)
+
     def lengths(self, axis: int) -> np.ndarray:
         """Between each cell's centre and the next."""
         return between(self.widths[axis], axis)

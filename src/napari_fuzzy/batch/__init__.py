@@ -1,0 +1,1 @@
+"""Segmenting many files without a display."""

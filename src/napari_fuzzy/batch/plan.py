@@ -1,0 +1,41 @@
+"""Which files a batch reads, and what each one's outputs are called."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..files.formats import extension_of, is_dicom_folder, name_of
+
+
+@dataclass(frozen=True)
+class Item:
+    source: Path
+    name: Path  # of its outputs, relative to the output folder and without an ending
+
+
+def plan(inputs: list[Path], output: Path) -> list[Item]:
+    """Outputs mirror the inputs' folders below their common parent."""
+    found = (path for given in inputs for path in expanded(Path(os.path.abspath(given)), output))
+    sources = list(dict.fromkeys(found))
+    parent = Path(os.path.commonpath([source.parent for source in sources])) if sources else Path()
+    names = [source.parent.relative_to(parent) / name_of(source) for source in sources]
+    uses = Counter(str(name).lower() for name in names)
+    return [
+        Item(source, name.with_name(source.name.replace(".", "_")) if uses[str(name).lower()] > 1 else name)
+        for source, name in zip(sources, names, strict=True)
+    ]
+
+
+def expanded(path: Path, output: Path | None = None) -> Iterator[Path]:
+    """A folder stands for the images in it, but not for results saved among them."""
+    if not path.is_dir() or extension_of(path) or is_dicom_folder(path):
+        yield path
+        return
+    children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
+    results = tuple(c.name.removesuffix("record.json") for c in children if c.name.endswith("_record.json"))
+    for child in children:
+        wanted = extension_of(child) or child.is_dir()
+        if wanted and child.resolve() != (output and output.resolve()) and not child.name.startswith(results):
+            yield from expanded(child, output)

@@ -1,0 +1,69 @@
+"""NRRD and MetaImage, through SimpleITK."""
+
+from math import prod
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..measures.volumes import MILLIMETRES
+from .geometry import LPS_TO_RAS, Geometry
+from .scan import Scan, check_claim, checked_affine
+
+
+def read(path: Path, name: str) -> list[Scan]:
+    reader = header_of(path)
+    return [scan_of(name, voxels_of(reader), affine_of(reader), reader.GetDimension())]
+
+
+def header_of(path: Path, image_io: str = "") -> sitk.ImageFileReader:
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO(image_io)
+    reader.SetFileName(str(path))
+    reader.ReadImageInformation()
+    return reader
+
+
+def claimed_bytes(reader: sitk.ImageFileReader) -> int:
+    sample = sitk.Image(1, 1, reader.GetPixelID()).GetSizeOfPixelComponent()
+    return prod(reader.GetSize()) * reader.GetNumberOfComponents() * sample
+
+
+def voxels_of(reader: sitk.ImageFileReader) -> np.ndarray:
+    """In the file's order, with any components last."""
+    path = Path(reader.GetFileName())
+    check_claim(path, claimed_bytes(reader), path.suffix.lower() in (".nrrd", ".mha"))
+    array, axes = sitk.GetArrayFromImage(reader.Execute()), reader.GetDimension()
+    return array.transpose(*reversed(range(axes)), *range(axes, array.ndim))
+
+
+def affine_of(reader: sitk.ImageFileReader) -> np.ndarray:
+    axes, count = reader.GetDimension(), min(reader.GetDimension(), 3)
+    steps = np.reshape(reader.GetDirection(), (axes, axes)) * reader.GetSpacing()
+    affine = np.eye(4)
+    affine[:count, :count], affine[:count, 3] = steps[:count, :count], reader.GetOrigin()[:count]
+    return checked_affine(LPS_TO_RAS @ affine)
+
+
+def scan_of(name: str, voxels: np.ndarray, affine: np.ndarray, axes: int) -> Scan:
+    """Three or four bytes a voxel are colour; any other components become a leading axis."""
+    colour = voxels.ndim > axes and voxels.dtype == np.uint8 and voxels.shape[-1] in (3, 4)
+    if voxels.ndim > axes == 2 and not colour:
+        voxels = voxels[:, :, None]
+    geometry = Geometry.upright(voxels.shape[: -1 if colour else None], affine, "mm")
+    return Scan.from_file_order(name, voxels[..., :3] if colour else voxels, geometry)
+
+
+def write(path: Path, array: np.ndarray, geometry: Geometry) -> None:
+    voxels, axes = geometry.to_file(array), len(geometry.file_shape)
+    voxels = voxels.transpose(*reversed(range(axes)), *range(axes, voxels.ndim))
+    image = sitk.GetImageFromArray(np.ascontiguousarray(voxels), isVector=voxels.ndim > axes)
+    affine, count = LPS_TO_RAS @ geometry.affine, min(axes, 3)
+    affine[:3] *= MILLIMETRES.get(geometry.unit or "", 1)
+    steps = np.eye(axes)
+    steps[:count, :count] = affine[:count, :count]
+    spacing = np.linalg.norm(steps, axis=0)
+    image.SetSpacing(spacing.tolist())
+    image.SetDirection((steps / spacing).ravel().tolist())
+    image.SetOrigin([*affine[:count, 3], *[0.0] * (axes - count)])
+    sitk.WriteImage(image, str(path), useCompression=True, compressionLevel=1)

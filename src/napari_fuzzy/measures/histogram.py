@@ -1,0 +1,45 @@
+"""What a method did with each intensity, from a sample of the mask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..clustering.triangles import Triangle, histogram_triangles
+from ..result import Result
+from ..volume import grey_weights
+
+_BINS = 80
+_SAMPLE = 1 << 17
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    levels: np.ndarray  # the bins' middles
+    heights: np.ndarray  # the tallest is 1
+    curves: np.ndarray  # (classes, bins): mean membership; NaN in an empty bin
+    centers: np.ndarray
+    triangles: list[Triangle]
+
+    @classmethod
+    def of(cls, image: np.ndarray, result: Result, with_triangles: bool) -> "Histogram":
+        """`image` has any channels last; they are shown as grey."""
+        inside = np.flatnonzero(result.mask)
+        draws = np.sort(np.random.default_rng(0).integers(len(inside), size=_SAMPLE))
+        at = np.unravel_index(inside[draws] if len(inside) > _SAMPLE else inside, result.mask.shape)
+        values = image[at].reshape(len(at[0]), -1).astype(float)
+        weights = grey_weights(values.shape[1])
+        grey = values @ weights
+        low, high = np.quantile(grey, [0.002, 0.998])
+        width = (high - low) / _BINS or 1.0
+        if (values == values.round()).all():  # whole steps, or the bins would form a comb
+            low, width = np.floor(low) - 0.5, np.ceil(width)
+        edges = low + width * np.arange(int((high - low) / width) + 2)
+        counts = np.histogram(grey, edges)[0]
+        sums = np.array([np.histogram(grey, edges, weights=row[at])[0] for row in result.membership])
+        return cls(
+            edges[:-1] + width / 2,
+            counts / max(counts.max(), 1),
+            np.where(counts > 0, sums / np.maximum(counts, 1), np.nan),
+            result.centers.reshape(len(sums), -1) @ weights,
+            histogram_triangles(grey, len(sums)) if with_triangles else [],
+        )

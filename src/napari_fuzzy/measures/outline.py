@@ -1,0 +1,57 @@
+"""The size and shape of a 2D outline. These are measurements, not a diagnosis."""
+
+import numpy as np
+import scipy
+import skimage
+
+from .volumes import Scale
+
+_WORKING_SIDE = 256  # shape is judged at one size, so that it does not depend on the camera
+
+
+def outline_measures(region: np.ndarray, scale: Scale) -> dict[str, float]:
+    """Area and longest diameter, in mm if the scale is known, and two ratios.
+
+    Asymmetry is the share of the area that its mirror image misses, averaged over both principal
+    axes: 0 for an ellipse. Border irregularity is perimeter^2 / (4 pi area): 1 for a disc.
+    """
+    region = np.squeeze(region)
+    if region.ndim != 2 or not region.any():
+        return {}
+    steps = np.array(scale.spacing[-2:]) if scale.known else np.ones(2)
+    rows, columns = (np.flatnonzero(region.any(axis)) for axis in (1, 0))
+    region = region[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    extent = np.array(region.shape) * steps
+    size = np.maximum(extent / extent.max() * _WORKING_SIDE, 1).round().astype(int)
+    coarse = region[*(slice(None, None, max(n // m, 1)) for n, m in zip(region.shape, size, strict=True))]
+    blur = max(_WORKING_SIDE / max(region.shape), 1.5)  # enough to round off the pixels' steps
+    soft = np.pad(skimage.transform.resize(coarse.astype(float), size, order=1), 2 + int(4 * blur))
+    soft = scipy.ndimage.gaussian_filter(soft, blur)
+    contours = skimage.measure.find_contours(soft, soft.max() / 2)
+    perimeter = sum(np.linalg.norm(np.diff(line, axis=0), axis=1).sum() for line in contours)
+    shape = soft > soft.max() / 2
+    unit = "mm" if scale.known else "px"
+    return {
+        f"Area ({unit}²)": float(np.count_nonzero(region) * steps.prod()),
+        f"Longest diameter ({unit})": _diameter(region, steps),
+        "Asymmetry": _asymmetry(shape),
+        "Border irregularity": float(perimeter**2 / (4 * np.pi * shape.sum())),
+    }
+
+
+def _diameter(region: np.ndarray, steps: np.ndarray) -> float:
+    rows = np.flatnonzero(region.any(axis=1))
+    left, right = region.argmax(axis=1)[rows], region.shape[1] - region[:, ::-1].argmax(axis=1)[rows]
+    corners = np.vstack([np.column_stack([rows + dy, x]) for dy in (0, 1) for x in (left, right)])
+    hull = corners[scipy.spatial.ConvexHull(corners).vertices]
+    return float(scipy.spatial.distance.pdist(hull * steps).max())
+
+
+def _asymmetry(shape: np.ndarray) -> float:
+    points = np.argwhere(shape).astype(float)
+    offsets = points - points.mean(axis=0)
+    missed = []
+    for axis in np.linalg.eigh(offsets.T @ offsets)[1].T:
+        mirrored = points - 2 * np.outer(offsets @ axis, axis)
+        missed.append(1 - scipy.ndimage.map_coordinates(shape, mirrored.T, order=0).mean())
+    return float(np.mean(missed))

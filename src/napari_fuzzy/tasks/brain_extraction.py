@@ -1,0 +1,107 @@
+"""Find the brain in a head: seeds from morphology, then the random walker.
+
+Lengths are in nominal millimetres, taken from the head's own size, so spacing may be in any unit.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from ..errors import InputError
+from ..flood import border_indices, reachable
+from ..progress import Progress
+from ..volume import Volume, bounding_box
+from ..walker.grady import RandomWalker
+from ..walker.grid import Grid
+
+_CELLS = {2: 40_000, 3: 700_000}  # about 1 mm and 2 mm on a head
+_HEAD_WIDTH = 170.0  # the root of the area of its largest cross-section
+_BRIDGE = 4.0  # half the width of the widest link between brain and scalp
+_CORTEX = 10.0  # how far the brain may reach beyond its eroded core
+_SULCUS = 8.0  # the radius that closes the brain's folds
+_FLUID = 1.5  # of CSF round the closed brain
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A coarse copy of a scan that shows a scalp round its brain."""
+
+    volume: Volume
+    grid: Grid
+    millimetre: float  # in the grid's units
+    image: np.ndarray  # 0 in air, and 1 in typical brain
+    tissue: np.ndarray  # as bright as brain
+    too_bright: np.ndarray
+    from_core: np.ndarray  # distances
+
+    @classmethod
+    def found_in(cls, volume: Volume) -> "Head | None":
+        """None if the scan is skull-stripped, or is no head."""
+        ndim = sum(length > 1 for length in volume.mask.shape)
+        grid = Grid.around(volume, volume.box, _CELLS.get(ndim, 1))
+        if ndim < 2 or sorted(grid.shape)[1] < 32:
+            return None
+        means, coverage = grid.cell_means(volume.scaled()[:1], volume.mask)
+        dark, bright = np.quantile(means[0][coverage > 0], [0.02, 0.9])
+        image = np.where(coverage > 0, means[0] - dark, 0)
+        body = filled(image > 0.2 * (bright - dark))
+        if not body.any():
+            return None
+        thinnest = int(np.argmin([(s.stop - s.start) * w.mean() * (n > 1) for s, w, n in zip(bounding_box(body), grid.widths, grid.shape, strict=True)]))
+        area = np.moveaxis(body * grid.sizes / grid.widths[thinnest], thinnest, 0).sum(axis=(1, 2))
+        millimetre = float(np.sqrt(area.max())) / _HEAD_WIDTH
+        depth = grid.distances(~body)
+        deep = depth >= 0.5 * depth.max()
+        if (typical := np.quantile(image[deep], 0.6)) <= 0:
+            return None
+        image = image / typical
+        too_bright = image > 1.35 * np.quantile(image[deep], 0.9)
+        tissue = (image > 0.5) & ~too_bright
+        pieces, _ = scipy.ndimage.label(grid.distances(~tissue) > _BRIDGE * millimetre)
+        votes = np.bincount(pieces[deep], minlength=2)[1:]
+        if not votes.any():
+            return None
+        # In a single slice, the hemispheres need not touch.
+        core = np.isin(pieces, 1 + np.flatnonzero(votes >= 0.15 * votes.max()))
+        from_core = grid.distances(core) / millimetre
+        scalp = (image > 0.5) & (from_core > _CORTEX)
+        if scalp.sum() < 0.08 * (image > 0.5).sum() or not _surrounds(scalp, core):
+            return None
+        return cls(volume, grid, millimetre, image.astype(np.float32), tissue, too_bright, from_core)
+
+    def brain(self, progress: Progress) -> np.ndarray:
+        """The brain and the fluid round it, on the volume's own grid."""
+        grid, millimetre = self.grid, self.millimetre
+        seeds = np.zeros(grid.shape, np.uint8)
+        seeds[(self.from_core > _CORTEX) | (~self.tissue & (self.from_core > _BRIDGE + 2))] = 2
+        seeds[self.tissue & (self.from_core < _BRIDGE)] = 1
+        coarse = Volume(self.image[None], np.ones(grid.shape, bool), grid.cell_spacing, grid.shape, seeds)
+        walked = RandomWalker().run(coarse, progress).labels == 1
+        solid = reachable(walked & self.tissue, np.flatnonzero(self.from_core == 0))
+        swollen = filled(grid.distances(solid) <= _SULCUS * millimetre)
+        depth = grid.distances(~swollen) / millimetre - _SULCUS
+        depth[self.too_bright & (depth < 3)] = -_SULCUS  # fat and marrow
+        voxels = [np.arange(length) for length in self.volume.mask.shape]
+        brain = (grid.interpolate(depth[None], voxels)[0] > -_FLUID + 1) & self.volume.mask
+        if not brain.any():
+            raise InputError("No brain was found in this head. Give a brain mask.")
+        return brain
+
+
+def filled(region: np.ndarray) -> np.ndarray:
+    """With all that it encloses in any one slice, since a head is open at the neck."""
+    out = region.copy()
+    for axis in np.flatnonzero(np.array(region.shape) > 1) if min(region.shape) > 1 else [0]:
+        planes = np.moveaxis(region, axis, 0)
+        apart = np.zeros((2 * len(planes), *planes.shape[1:]), bool)
+        apart[::2] = ~planes
+        rim = border_indices((1, *planes.shape[1:])) + 2 * planes[0].size * np.arange(len(planes))[:, None]
+        out |= np.moveaxis(~reachable(apart, rim.ravel())[::2], 0, axis)
+    return out
+
+
+def _surrounds(outer: np.ndarray, inner: np.ndarray) -> bool:
+    """On both sides along at least two axes."""
+    sides = zip(bounding_box(outer), bounding_box(inner), strict=True)
+    return sum(o.start < i.start and o.stop > i.stop for o, i in sides) >= 2

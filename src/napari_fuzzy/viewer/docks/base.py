@@ -1,0 +1,131 @@
+"""What every dock has: a scrolling column, a worker, Run and Cancel, and a line of status."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtWidgets import QFileDialog, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
+
+from ...errors import InputError
+from ...files.atomic import staging
+from ...files.tables import write_table
+from ...registry import METHODS
+from ..jobs import Work, Worker
+from ..widgets.basics import button, row, text_label
+
+PLUGIN = "napari-fuzzy"
+
+
+def open_dock(viewer: Any, name: str) -> Any:
+    """Show a method's dock in front of any others of ours, and give it."""
+    window = viewer.window
+    others = [w for w in window.dock_widgets.values() if isinstance(w, Dock)]
+    frame, dock = window.add_plugin_dock_widget(PLUGIN, METHODS[name].title, tabify=bool(others))
+    frame.show()
+    frame.raise_()
+    return dock
+
+
+class Dock(QScrollArea):
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__()
+        # Without napari's proxy, layers keep their identity. Only public names are used.
+        self.viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        # Apart, so that a new run cuts short neither an inspection nor a save.
+        self.worker, self.errands, self.saver = self._workers = Worker(), Worker(), Worker()
+        self.status, self.progress = text_label(), QProgressBar()
+        self.run_button = self.button("Run", "Segment the image.", self.run)
+        self.cancel_button = button("Cancel", "Stop the work in progress.", self.cancel)
+        self.run_row = row(self.run_button, self.cancel_button)
+        self.progress.setRange(0, 1000)
+        self.progress.setTextVisible(False)
+        self.progress.setFixedHeight(6)
+        for worker in self._workers:
+            worker.progressed.connect(self.show_progress)
+            worker.busy_changed.connect(self._show_busy)
+            worker.failed.connect(self.complain)
+        self._show_busy()
+        self.setWidget(QWidget())
+        self.body = QVBoxLayout(self.widget())
+        self.body.setContentsMargins(6, 6, 6, 6)
+        self.body.setSpacing(6)
+        self.body.addStretch()
+        self.setWidgetResizable(True)
+        self.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(300)
+
+    @property
+    def busy(self) -> bool:
+        return any(worker.busy for worker in self._workers)
+
+    def sizeHint(self) -> QSize:
+        return QSize(320, 640)
+
+    def add(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self.body.insertWidget(self.body.count() - 1, widget)
+
+    def button(self, text: str, help: str, action: Callable[[], Any]) -> QPushButton:
+        return button(text, help, lambda: self.attempt(action))
+
+    def attempt(self, action: Callable[[], Any]) -> None:
+        """Bad input becomes a message in the dock."""
+        try:
+            action()
+        except InputError as error:
+            self.complain(str(error))
+
+    def run(self) -> None:
+        raise NotImplementedError
+
+    def cancel(self) -> None:
+        for worker in self._workers:
+            worker.cancel()
+        self.tell("Cancelled.")
+
+    def closing(self) -> None:
+        self.worker.cancel()
+        self.errands.cancel()
+
+    def event(self, event: Any) -> bool:
+        if event.type() == QEvent.Type.ParentChange and self.parent() is None:
+            self.closing()  # how napari closes a dock
+        return super().event(event)
+
+    def tell(self, text: str) -> None:
+        self.status.setText(text)
+
+    def complain(self, text: str) -> None:
+        self.status.setText(f"⚠ {text}")
+
+    def show_progress(self, fraction: float, stage: str) -> None:
+        self.progress.setValue(round(1000 * fraction))
+        self.tell(f"{stage}…")
+
+    def _show_busy(self) -> None:
+        self.cancel_button.setEnabled(self.busy)
+        self.progress.setValue(0)
+
+    def ask_to_open(self, title: str, kinds: str) -> Path | None:
+        name = QFileDialog.getOpenFileName(self, title, "", kinds)[0]
+        return Path(name) if name else None
+
+    def ask_to_save(self, title: str, suggestion: str, kinds: str) -> Path | None:
+        """The dialog asks before it gives the name of an existing file."""
+        name = QFileDialog.getSaveFileName(self, title, suggestion, kinds)[0]
+        return Path(name) if name else None
+
+    def start_saving(self, work: Work, deliver: Callable[[Any], Any]) -> None:
+        if self.saver.busy:
+            raise InputError("The last save is still being written. Try again in a moment.")
+        self.saver.start(work, deliver)
+
+    def export_table(self, suggestion: str, rows: list[dict[str, Any]]) -> None:
+        if not rows:
+            raise InputError("There is no table yet. Press Run first.")
+        if path := self.ask_to_save("Export the table", suggestion, "CSV (*.csv)"):
+            with staging(path.parent, overwrite=True) as scratch:
+                write_table(scratch / path.name, rows)
+            self.tell(f"Saved {path.name}.")

@@ -1,0 +1,104 @@
+"""The brain tissue dock: volumes, and looking at one tissue at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import skimage
+from qtpy.QtWidgets import QComboBox, QWidget
+
+from ...errors import InputError
+from ...progress import Listener
+from ...tasks.brain_tissue import BRAIN_MASK, TISSUES
+from ..outputs import ORIGIN_KEY, Origin, colour_of, keeping_selection
+from ..runs import Request, Run
+from ..source import CURRENT, WHOLE
+from ..widgets.basics import narrowed, row
+from .method import MethodDock
+
+_MOST_SURFACE_VOXELS = 2_000_000
+
+
+class BrainDock(MethodDock):
+    scopes = (WHOLE, CURRENT)
+
+    def result_controls(self) -> list[QWidget]:
+        self.tissue = narrowed(QComboBox())
+        self.tissue.addItems(["All tissues", *TISSUES])
+        self.tissue.setToolTip("Show one tissue alone.")
+        self.tissue.currentIndexChanged.connect(self._show_tissue)
+        surface = self.button("Surface", "Show this tissue's surface in 3D.", self.show_surface)
+        export = self.button("CSV…", "Export the volumes.", self.export_volumes)
+        return [self.table, row(self.tissue, surface, export), *super().result_controls()[::2]]
+
+    def request(self) -> Request:
+        outputs = self.outputs(self.inputs.source())
+        if self.inputs.mask.layer is None and outputs.is_edited(BRAIN_MASK):
+            self.inputs.mask.choose(outputs.get(BRAIN_MASK))  # the user has corrected our mask
+        return super().request()
+
+    def inputs_changed(self) -> None:
+        mask, image = self.inputs.mask.layer, self.inputs.image.layer
+        origin = None if mask is None else mask.metadata.get(ORIGIN_KEY)
+        if origin is not None and origin.source.layer is not image and mask.name.startswith(self.kind.name):
+            self.inputs.mask.choose(None)  # one head's mask must not cut the next
+        super().inputs_changed()
+
+    def show_run(self, run: Run) -> Iterator[None]:
+        yield from super().show_run(run)
+        self._show_tissue()
+
+    def headline(self, run: Run) -> str:
+        return f"Done in {run.seconds:.2g} s."
+
+    def table_rows(self, run: Run) -> list[dict[str, Any]]:
+        return [
+            {
+                "Tissue": entry["name"],
+                entry["unit"]: entry["size"],
+                f"Fuzzy {entry['unit']}": entry["fuzzy_size"],
+            }
+            for entry in run.classes
+        ]
+
+    def export_volumes(self) -> None:
+        run = self.shown_run()
+        name = run.request.source.layer.name
+        self.export_table(f"{name}_volumes.csv", self.table_rows(run))
+
+    def show_surface(self) -> None:
+        run, label = self.shown_run(), self.tissue.currentIndex() or len(TISSUES)
+        source = run.request.source
+        if len(source.space) < 3 or len(source.grid) != 3:
+            raise InputError("A surface needs a single 3D volume.")
+
+        def work(listener: Listener) -> tuple[np.ndarray, np.ndarray]:
+            membership = np.pad(run.result.membership[label - 1], 1)
+            if membership.max() <= 0.5:
+                raise InputError(f"There is no {TISSUES[label - 1]} in this result.")
+            step = int(np.ceil((np.count_nonzero(run.result.mask) / _MOST_SURFACE_VOXELS) ** (1 / 3)))
+            vertices, faces, _, _ = skimage.measure.marching_cubes(membership, 0.5, step_size=step)
+            return vertices - 1, faces
+
+        def show(mesh: tuple[np.ndarray, np.ndarray]) -> None:
+            self.outputs(source).hide()
+            source.layer.visible = False
+            self.viewer.dims.ndisplay = 3
+            with keeping_selection(self.viewer):
+                self.viewer.add_surface(
+                    mesh,
+                    name=f"{TISSUES[label - 1]} surface",
+                    colormap=colour_of(label),
+                    shading="smooth",
+                    metadata={ORIGIN_KEY: Origin(source)},
+                    **source.placement,
+                )
+            self.tell("The image and labels are hidden while the surface shows.")
+
+        self.errands.start(work, show)
+
+    def _show_tissue(self) -> None:
+        layer = None if self.last is None else self.outputs(self.last.request.source).get("labels")
+        if layer is not None and (layer.show_selected_label or self.tissue.currentIndex()):
+            layer.selected_label = max(self.tissue.currentIndex(), 1)
+            layer.show_selected_label = self.tissue.currentIndex() > 0

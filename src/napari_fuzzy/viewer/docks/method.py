@@ -1,0 +1,226 @@
+"""The dock of one method, built from its declaration."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from napari.layers import Labels
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QCheckBox, QWidget
+
+from ...clustering.suggest import Suggestion, suggest_classes
+from ...errors import InputError
+from ...files.record import Record
+from ...measures.doubt import doubtful_places
+from ...measures.volumes import Scale
+from ...method import Method
+from ...parallel import COMPILING
+from ...progress import Listener
+from ...samples import phantom
+from ...seed_points import BACKGROUND
+from ...segmentation import segment
+from ...walker.suggested import cores_of
+from .. import geometry
+from ..jobs import Worker
+from ..outputs import ResultLayers, colour_of, named_classes
+from ..runs import Request, Run, warm_up
+from ..source import CURRENT, SLICES, WHOLE, Source
+from ..widgets.basics import Form, column, folded, row, text_label
+from ..widgets.choosers import Inputs
+from ..widgets.parameters import Parameters
+from ..widgets.plots import HistogramChart, SuggestionChart
+from ..widgets.table import Table
+from .base import Dock, open_dock
+from .panels import MeasuresPanel, SavePanel
+
+
+class MethodDock(Dock):
+    kind: ClassVar[type[Method]]
+    scopes: ClassVar[tuple[str, ...]] = (WHOLE, SLICES, CURRENT)
+    background: ClassVar[str] = BACKGROUND
+
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__(napari_viewer)
+        self.last: Run | None = None
+        self._outputs: dict[Any, ResultLayers] = {}
+        self._places: list[tuple[int, ...]] = []
+        self.inputs, self.main, self.more = Inputs(self.viewer, self.scopes), Form(), Form()
+        self.suggest_button = self.button("Suggest", "Estimate the number of classes.", self.suggest)
+        self.parameters = Parameters(self.kind, self.main, self.more, {"classes": self.suggest_button})
+        self.live = QCheckBox("Rerun on change")
+        self.live.setToolTip("Run again whenever a setting changes.")
+        self.histogram, self.suggestion, self.table = HistogramChart(), SuggestionChart(), Table()
+        self.doubt_button = self.button(
+            "Go to the most doubtful place", "Press again for the next one.", self.go_to_doubt
+        )
+        self.refine_button = self.button(
+            "Refine", "Hand the result to the fuzzy walker, where a click mends it.", self.refine
+        )
+        self.measures, self.saving = MeasuresPanel(self), SavePanel(self)
+        self.results = column(
+            *self.result_controls(), folded("Measures", self.measures), self.saving.save_button
+        )
+        self.results.hide()
+        self.settings = folded("More settings", self.inputs.more, self.more, self.saving)
+        self.add(text_label(self.kind.summary), self.inputs, self.main, *self.input_controls())
+        self.add(self.settings, self.run_row, self.live, self.progress, self.status, self.results)
+
+        self._soon = QTimer(self, singleShot=True, timeout=lambda: self.attempt(self.run))
+        self.parameters.changed.connect(self.rerun_if_live)
+        self.inputs.changed.connect(self.inputs_changed)
+        self.viewer.layers.events.removed.connect(self._forget_removed)
+        self._warmer = Worker()
+        self._warmer.progressed.connect(self._show_compiling)
+        self._warmer.start(partial(warm_up, self.kind()), self._warmed_up)
+
+    def input_controls(self) -> list[QWidget]:
+        return [self.suggestion]
+
+    def result_controls(self) -> list[QWidget]:
+        return [self.histogram, self.table, row(self.doubt_button, self.refine_button)]
+
+    def scale_of(self, source: Source) -> Scale:
+        return source.scale
+
+    def request(self) -> Request:
+        source = self.inputs.source()
+        others, mask = self.inputs.other_sources(source), source.onto_grid(self.inputs.mask.layer)
+        return Request(self.parameters.method(), source, others, mask, self.scale_of(source))
+
+    def run(self) -> None:
+        self.worker.start(self.request().run, self.show_run)
+
+    def repeat(self, record: Record, layers: Mapping[str, Labels]) -> None:
+        """Run with a record's mask and seeds, which have been opened as `layers`."""
+        self.inputs.mask.choose(layers.get("mask"))
+        self.run()
+
+    def inputs_changed(self) -> None:
+        # Merely clicking another image in the layer list should not segment it.
+        if self.last is not None and self.inputs.image.layer is self.last.request.source.layer:
+            self.rerun_if_live()
+
+    def rerun_if_live(self, delay: int = 120) -> None:
+        if self.live.isChecked():
+            self._soon.start(delay)
+
+    def cancel(self) -> None:
+        self._soon.stop()
+        super().cancel()
+
+    def closing(self) -> None:
+        self.live.setChecked(False)
+        self._soon.stop()
+        self._warmer.cancel()
+        super().closing()
+
+    def outputs(self, source: Source) -> ResultLayers:
+        return self._outputs.setdefault(source.layer, ResultLayers(self.viewer, self.kind.name))
+
+    def show_run(self, run: Run) -> Iterator[None]:
+        source = run.request.source
+        if source.layer not in self.viewer.layers:
+            self.tell("The image was closed during the run.")
+            return
+        self.last, self._places = run, []
+        yield from self.outputs(source).show(source, run.result, self.background)
+        if run.histogram is None:
+            self.histogram.hide()
+        else:
+            self.histogram.show_histogram(run.histogram, run.result.label_values)
+        self.table.fill(self.table_rows(run), [colour_of(entry["label"]) for entry in run.classes])
+        self.measures.table.fill([])
+        self.results.show()
+        self.tell(" ".join([self.headline(run), *run.result.notes]))
+
+    def headline(self, run: Run) -> str:
+        lazy = " Slices are computed as you view them." * (run.image is None)
+        return f"Done in {run.seconds:.2g} s, {run.result.iterations} iterations.{lazy}"
+
+    def table_rows(self, run: Run) -> list[dict[str, Any]]:
+        return [
+            {"Class": entry["name"], "Centre": float(np.mean(entry["center"])), "Voxels": entry["voxels"]}
+            | ({entry["unit"]: entry["size"]} if run.request.scale.known else {})
+            for entry in run.classes
+        ]
+
+    def shown_run(self, in_memory: bool = True) -> Run:
+        """The last run, with any edits that the user has painted on its labels."""
+        if self.last is None:
+            raise InputError("There is no result yet. Press Run first.")
+        if in_memory and self.last.image is None:
+            raise InputError("That needs the result in memory. Segment the current slice instead.")
+        outputs = self.outputs(self.last.request.source)
+        layer = outputs.get("labels")
+        if layer is not None and outputs.is_edited("labels"):
+            return self.last.with_labels(layer.data.copy())
+        return self.last
+
+    def go_to_doubt(self) -> None:
+        run = self.shown_run()
+        source = run.request.source
+
+        def visit(places: list[tuple[int, ...]]) -> None:
+            if not places:
+                raise InputError("Nothing in this result is doubtful.")
+            self._places = [*places[1:], places[0]]
+            geometry.look_at(self.viewer, source.layer, geometry.mapped(source.to_layer, np.array(places[0])))
+            self.tell(f"Doubtful place at voxel {places[0]}. Press again for the next.")
+
+        if self._places:
+            visit(self._places)
+        else:
+            hesitation = run.result.hesitation.reshape(source.grid)
+            self.errands.start(lambda _: doubtful_places(hesitation), visit)
+
+    def refine(self) -> None:
+        run = self.shown_run()
+        source, result = run.request.source, run.result
+        if source.frame_axes:
+            raise InputError("Refine takes one frame. Segment the current slice first.")
+
+        def hand_over(seeds: np.ndarray) -> None:
+            names = named_classes(result, self.background)
+            if not result.mask.all():
+                names[max(names) + 1] = BACKGROUND
+            self.outputs(source).hide()
+            open_dock(self.viewer, "fuzzy_random_walker").take_over(source, seeds, names)
+            self.tell("Handed to the fuzzy walker. Click where the outline is wrong.")
+
+        def work(listener: Listener) -> np.ndarray:
+            labels = np.where(result.mask, result.labels, max(result.label_values) + 1)
+            return cores_of(labels, source.scale.spacing)
+
+        self.errands.start(work, hand_over)
+
+    def suggest(self) -> None:
+        request = self.request()
+
+        def work(listener: Listener) -> Suggestion:
+            image, channel_axis = request.loaded()
+            first, mask = (0,) * request.source.frame_axes, request.mask()
+            mask = None if mask is None else mask[first]
+            return suggest_classes(image[first], mask, request.source.spacing, channel_axis, listener)
+
+        def show(suggestion: Suggestion) -> None:
+            self.suggestion.show_suggestion(suggestion)
+            self.parameters.controls["classes"].value = suggestion.classes
+            self.tell(suggestion.verdict())
+
+        self.worker.start(work, show)
+
+    def _forget_removed(self, event: Any) -> None:
+        self._outputs.pop(event.value, None)
+        if self.last is not None and event.value is self.last.request.source.layer:
+            self.last = None
+            self.results.hide()
+
+    def _show_compiling(self, fraction: float, stage: str) -> None:
+        if stage == COMPILING and not self.worker.busy:
+            self.show_progress(fraction, stage)
+
+    def _warmed_up(self, _: None) -> None:
+        if not self.worker.busy and self.status.text().startswith(COMPILING):
+            self.progress.setValue(0)
+            self.tell("Ready.")

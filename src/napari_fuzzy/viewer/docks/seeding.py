@@ -1,0 +1,233 @@
+"""The walker dock's seed controls: classes, points, brush strokes, and their CSV."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from napari.layers import Labels, Layer, Points
+from qtpy.QtCore import Signal
+
+from ...errors import InputError
+from ...files.atomic import staging
+from ...files.seed_table import read_seeds, write_seeds
+from ...progress import Listener
+from ...seed_points import SeedPoints
+from ..outputs import PALETTE, colour_of, is_output, keeping_selection, label_colours
+from ..seed_layer import SeedLayer, new_points
+from ..source import Source
+from ..walks import Seeds
+from ..widgets.basics import Form, row
+from ..widgets.choosers import LayerChooser
+from ..widgets.class_list import ClassList
+
+if TYPE_CHECKING:
+    from .walker import WalkerDock
+
+_SUGGESTED_KEY = "napari_fuzzy_suggested"
+_IMAGE_KEY = "napari_fuzzy_seeds_of"  # the id of the image that a seed layer was made for
+_MOST_LOOSE_POINTS = 200  # more single voxels than this in a CSV were brush strokes
+
+
+class SeedPanel(Form):
+    edited = Signal()
+
+    def __init__(self, dock: WalkerDock) -> None:
+        super().__init__()
+        self._dock, self._viewer = dock, dock.viewer
+        self._known: dict[Points, SeedLayer] = {}
+        self._active: SeedLayer | None = None
+        self._watched: Labels | None = None
+        self.classes = ClassList()
+        self.points = LayerChooser(self._viewer, lambda layer: isinstance(layer, Points), "None")
+        self.strokes = LayerChooser(
+            self._viewer, lambda layer: isinstance(layer, Labels) and not is_output(layer), "None"
+        )
+        make = dock.button
+        self.rows.addRow(self.classes)
+        self.rows.addRow(
+            row(
+                make("Click", "Place seeds by clicking on the image.", self.start_clicking),
+                make("Brush", "Paint seeds with a brush.", self.start_painting),
+                make("Undo", "Undo the last change to the seeds (Ctrl+Z).", self.undo),
+                make("+ Class", "Add a class.", lambda: self.classes.choose(max(self.classes.names) + 1)),
+            )
+        )
+        self.more = Form()
+        self.more.add("Points", self.points, "The points layer that holds the seeds.")
+        self.more.add("Strokes", self.strokes, "A labels layer whose strokes are seeds too.")
+        self.more.add(
+            "Seeds",
+            row(
+                make("Auto", "Seed the confident cores of as many clusters as classes.", dock.seed_automatically),
+                make("Save…", "Save the seeds as CSV.", self.ask_and_save),
+                make("Load…", "Load seeds from CSV, in place of these. Undo restores the points.", self.ask_and_load),
+            ),
+        )
+        self.points.changed.connect(lambda: dock.attempt(self._adopt_points))
+        self.strokes.changed.connect(self._adopt_strokes)
+        self.classes.chosen.connect(self._use_class)
+        self.classes.renamed.connect(self.edited)
+        self._viewer.layers.events.removed.connect(self._forget)
+
+    def follow_image(self) -> None:
+        """Our seed layers belong to one image each. A layer of the user's own stays chosen."""
+        image = self._dock.inputs.image.layer
+        for chooser, kind in ((self.points, Points), (self.strokes, Labels)):
+            if chooser.layer is None or chooser.layer.metadata.get(_IMAGE_KEY) not in (None, _id(image)):
+                own = (x for x in self._viewer.layers[::-1] if x.metadata.get(_IMAGE_KEY, 0) == _id(image))
+                chooser.choose(next((layer for layer in own if isinstance(layer, kind)), None))
+
+    def snapshot(self, source: Source) -> Seeds:
+        points = SeedPoints(np.empty((0, len(source.space))), np.empty(0, int), np.empty(0))
+        if self._active is not None:
+            points = self._active.points(self._viewer, source)
+        points.names.update(self.classes.names)
+        strokes = self.strokes.layer
+        suggested = strokes is not None and strokes.metadata.get(_SUGGESTED_KEY, False)
+        return Seeds(source, points, source.onto_grid(strokes), suggested)
+
+    def start_clicking(self) -> SeedLayer:
+        if self._active is None:
+            self.points.choose(self._added(new_points(self._dock.inputs.source())))
+        assert self._active is not None
+        self._viewer.layers.selection.active = self._active.layer
+        self._active.layer.mode, self._active.layer.visible = "add", True
+        return self._active
+
+    def start_painting(self) -> None:
+        if self.strokes.layer is None:
+            source = self._dock.inputs.source()
+            self.use_strokes(source, np.zeros(source.grid, np.uint8))
+        layer = self._viewer.layers.selection.active = self.strokes.layer
+        layer.mode, layer.selected_label, layer.visible = "paint", self.classes.current, True
+
+    def use_strokes(self, source: Source, strokes: np.ndarray, suggested: bool = False) -> None:
+        """In a new layer, so that earlier strokes are not lost."""
+        colours = label_colours({k: colour_of(k) for k in range(1, 3 * len(PALETTE))})
+        layer = Labels(
+            strokes.reshape(source.grid),
+            name=f"{source.layer.name} {'suggested seeds' if suggested else 'strokes'}",
+            colormap=colours,
+            metadata={_SUGGESTED_KEY: suggested},
+            visible=not suggested,
+            **source.placement,
+        )
+        self.strokes.choose(self._added(layer))
+
+    def undo(self) -> None:
+        if self.strokes.layer is not None and self._viewer.layers.selection.active is self.strokes.layer:
+            self.strokes.layer.undo()
+            self.edited.emit()
+        elif self._active is not None:
+            self._active.undo()
+
+    def clear(self) -> None:
+        """Undo brings the points back, and the strokes' layer stays in the list."""
+        if self._active is not None:
+            self._active.clear()
+        if (strokes := self.strokes.layer) is not None:
+            strokes.visible = False
+            strokes.metadata.pop(_IMAGE_KEY, None)
+            self.strokes.choose(None)
+
+    def release(self) -> None:
+        self.points.choose(None)
+        self.strokes.choose(None)
+
+    def ask_and_save(self) -> None:
+        if path := self._dock.ask_to_save("Save the seeds", "seeds.csv", "CSV (*.csv)"):
+            self.save(path)
+
+    def save(self, path: Path) -> None:
+        source = self._dock.whole_source()
+        seeds = self.snapshot(source)
+
+        def work(listener: Listener) -> None:
+            geometry = source.file_geometry()
+            with staging(path.parent, overwrite=True) as scratch:
+                write_seeds(scratch / path.name, seeds.as_points(), geometry if geometry.unit else None)
+
+        self._dock.start_saving(work, lambda _: self._dock.tell(f"Saved {path.name}."))
+
+    def ask_and_load(self) -> None:
+        if path := self._dock.ask_to_open("Load seeds", "CSV (*.csv *.tsv *.txt)"):
+            self.load(path)
+
+    def load(self, path: Path) -> None:
+        source = self._dock.whole_source()
+
+        def work(listener: Listener) -> tuple[SeedPoints, np.ndarray | None]:
+            geometry = source.file_geometry()
+            points = read_seeds(path, source.shape, geometry if geometry.unit else None)
+            if not len(points.classes):
+                raise InputError(f"{path.name} holds no seeds.")
+            single = points.radii == 0
+            if single.sum() <= _MOST_LOOSE_POINTS:
+                return points, None
+            strokes = points.only(single).painted(np.zeros(source.shape, np.uint8), source.spacing)
+            return points.only(~single), strokes
+
+        def show(loaded: tuple[SeedPoints, np.ndarray | None]) -> None:
+            points, strokes = loaded
+            self.clear()
+            self.classes.name(points.names)
+            self.start_clicking().add(source, points)
+            if strokes is not None:
+                self.use_strokes(source, strokes)
+
+        self._dock.errands.start(work, show)
+
+    def _added(self, layer: Layer) -> Layer:
+        layer.metadata[_IMAGE_KEY] = _id(self._dock.inputs.image.layer)
+        with keeping_selection(self._viewer):
+            return self._viewer.add_layer(layer)
+
+    def _adopt_points(self) -> None:
+        if self._active is not None:
+            self._active.detach()
+        self._active, layer = None, self.points.layer
+        if layer is not None:
+            if layer not in self._known:
+                self._known[layer] = seeds = SeedLayer(layer, self.classes.current)
+                seeds.edited.connect(self._points_edited)
+                seeds.class_chosen.connect(self.classes.choose)
+                self.classes.name(seeds.names)
+            self._active = self._known[layer]
+            self._active.attach()
+            self._active.use_class(self.classes.current)
+        self._points_edited()
+
+    def _points_edited(self) -> None:
+        if self._active is not None:
+            self.classes.include(set(self._active.classes))
+        self.edited.emit()
+
+    def _adopt_strokes(self) -> None:
+        for layer, change in ((self._watched, "disconnect"), (self.strokes.layer, "connect")):
+            for event in () if layer is None else (layer.events.paint, layer.events.data):
+                getattr(event, change)(self._strokes_edited)
+            if layer is not None:  # napari's own undo fires no event that tells of a change
+                undo = (lambda _: self.undo()) if change == "connect" else None
+                layer.bind_key("Control-Z", undo, overwrite=True)
+        self._watched = self.strokes.layer
+        self.edited.emit()
+
+    def _strokes_edited(self, event: Any) -> None:
+        self.edited.emit()
+
+    def _use_class(self, number: int) -> None:
+        if self._active is not None:
+            self._active.use_class(number)
+        if self.strokes.layer is not None and self._viewer.layers.selection.active is self.strokes.layer:
+            self.strokes.layer.selected_label = number
+        elif self._dock.inputs.image.layer is not None:
+            self.start_clicking()
+
+    def _forget(self, event: Any) -> None:
+        self._known.pop(event.value, None)
+
+
+def _id(image: Layer | None) -> str:
+    return "" if image is None else str(image.unique_id)

@@ -1,0 +1,42 @@
+"""The skin lesion dock: an outline and its measurements."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from qtpy.QtWidgets import QDoubleSpinBox, QWidget
+
+from ...measures.volumes import Scale
+from ..runs import Run
+from ..source import WHOLE, Source
+from ..widgets.basics import row, text_label
+from .method import MethodDock
+
+
+class SkinDock(MethodDock):
+    scopes = (WHOLE,)
+    background = "Skin"
+
+    def input_controls(self) -> list[QWidget]:
+        self.pixels_per_mm = QDoubleSpinBox(maximum=10_000, specialValueText="as the layer says")
+        self.pixels_per_mm.setKeyboardTracking(False)
+        self.pixels_per_mm.valueChanged.connect(lambda: self.rerun_if_live())
+        self.main.add("Pixels per mm", self.pixels_per_mm, "Read it off the photograph's ruler.")
+        return []
+
+    def result_controls(self) -> list[QWidget]:
+        caution = text_label("These are measurements, not a diagnosis.")
+        return [self.table, caution, row(self.doubt_button, self.refine_button), self.histogram]
+
+    def scale_of(self, source: Source) -> Scale:
+        density = self.pixels_per_mm.value()
+        return Scale.of([1 / density] * 2, "mm") if density else source.scale
+
+    def show_run(self, run: Run) -> Iterator[None]:
+        yield from super().show_run(run)
+        self.table.fill(self.table_rows(run))  # its rows are not classes, so have no colours
+
+    def headline(self, run: Run) -> str:
+        return f"Done in {run.seconds:.2g} s."
+
+    def table_rows(self, run: Run) -> list[dict[str, Any]]:
+        return [{"Measurement": name, "Value": value} for name, value in run.measurements.items()]

@@ -1,0 +1,36 @@
+"""The viewer, as the bare command opens it."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import napari
+
+from ..batch.plan import expanded
+from ..errors import InputError
+from .contributions import get_reader
+from .docks.base import PLUGIN, open_dock
+
+_NAPARIS_OWN = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+
+
+def open_viewer(files: list[Path], dock: str) -> Any:
+    paths = [path for given in files for path in expanded(given)]
+    if missing := [str(path) for path in paths if not path.exists()]:
+        raise InputError(f"There is no such file: {', '.join(missing)}")
+    try:
+        viewer = napari.Viewer(title="napari-fuzzy")
+    except ImportError as error:
+        raise InputError("The viewer needs Qt: install napari-fuzzy with the extra `all`.") from error
+    for path in paths:
+        ours = path.suffix.lower() not in _NAPARIS_OWN and get_reader(str(path))
+        viewer.open(path, plugin=PLUGIN if ours else "napari")
+    if not files:
+        viewer.open_sample(PLUGIN, "brain" if find_spec("nilearn") else "phantom")
+    open_dock(viewer, dock)
+    return viewer
+
+
+def launch(files: list[Path], dock: str) -> None:
+    open_viewer(files, dock)
+    napari.run()

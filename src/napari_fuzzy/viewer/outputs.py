@@ -1,0 +1,175 @@
+"""The layers that show a result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from napari.layers import Image, Labels, Layer
+from napari.utils.colormaps import Colormap, DirectLabelColormap
+
+from ..result import Result
+from ..seed_points import BACKGROUND
+from . import geometry
+from .source import Source
+
+ORIGIN_KEY = "napari_fuzzy_origin"
+# Okabe and Ito's colours, which stay distinct under colour blindness, then four more.
+PALETTE = (
+    *("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#0072b2", "#d55e00"),
+    *("#9467bd", "#8c564b", "#17becf", "#bcbd22"),
+)
+
+
+def colour_of(label: int) -> str:
+    return PALETTE[(label - 1) % len(PALETTE)]
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Marks a layer as ours, and tells a writer how it lies in the source's file."""
+
+    source: Source
+    is_input: bool = False  # such as a corrected image, which may be segmented in turn
+
+    def __deepcopy__(self, memo: Any) -> "Origin":  # napari copies metadata with a layer
+        return self
+
+
+def is_output(layer: Layer) -> bool:
+    origin = layer.metadata.get(ORIGIN_KEY)
+    return origin is not None and not origin.is_input
+
+
+@contextmanager
+def keeping_selection(viewer: Any) -> Iterator[None]:
+    """Adding a layer selects it, which would take the user's tool away."""
+    active = viewer.layers.selection.active
+    yield
+    if active is not None and active in viewer.layers:
+        viewer.layers.selection.active = active
+
+
+def named_classes(result: Result, background: str) -> dict[int, str]:
+    """The class called `background` is drawn clear, and "Keep" leaves it out."""
+    names = (BACKGROUND if name == background else name for name in result.class_names)
+    return dict(zip(result.label_values, names, strict=True))
+
+
+def fading(colour: str) -> Colormap:
+    return Colormap([f"{colour}00", colour], name=f"fade to {colour}")
+
+
+class ResultLayers:
+    """One dock's layers on one image. They are held by reference, so renaming is harmless."""
+
+    def __init__(self, viewer: Any, title: str) -> None:
+        self._viewer, self._title = viewer, title
+        self._layers: dict[Any, Layer] = {}
+        self._as_made: dict[Any, Any] = {}
+        self._colours: dict[str, dict[int, str]] = {}
+
+    def get(self, role: Any) -> Layer | None:
+        layer = self._layers.get(role)
+        return layer if layer is not None and layer in self._viewer.layers else None
+
+    def is_edited(self, role: Any) -> bool:
+        layer, made = self.get(role), self._as_made.get(role)
+        return layer is not None and isinstance(made, np.ndarray) and not np.array_equal(layer.data, made)
+
+    def hide(self) -> None:
+        for layer in self._layers.values():
+            layer.visible = False
+
+    def show(self, source: Source, result: Result, background: str = BACKGROUND) -> Iterator[None]:
+        """Yields between layers, so that the window can redraw."""
+        self.show_labels(source, result.labels, named_classes(result, background))
+        yield
+        wanted: list[Any] = ["labels", "hesitation", *result.extras]
+        doubt = {"colormap": fading("#ffffff"), "contrast_limits": (0, 1), "gamma": 2, "opacity": 0.5}
+        self.show_image("hesitation", "hesitation", source, result.hesitation, **doubt)
+        for label, name, membership in zip(
+            result.label_values, result.class_names, result.membership, strict=True
+        ):
+            yield
+            style = {"colormap": fading(colour_of(label)), "contrast_limits": (0, 1), "visible": False}
+            self.show_image(label, f"{name} membership", source, membership, **style)
+            wanted.append(label)
+        for role, image in result.extras.items():
+            yield
+            if image.dtype == bool:
+                self.show_labels(source, image.view(np.uint8), {1: role}, role, visible=False)
+                continue
+            for channel, part in enumerate(image.reshape(-1, *source.shape)):
+                name = f"{role} {channel + 1}" if channel else role
+                self.show_image(name, name, source, part, role == "corrected image", visible=False)
+                wanted.append(name)
+        self.remove_all_but(wanted)
+
+    def remove_all_but(self, roles: list[Any]) -> None:
+        for role in set(self._layers) - set(roles):
+            if (layer := self.get(role)) is not None and not self.is_edited(role):
+                self._viewer.layers.remove(layer)
+
+    def blank(self) -> None:
+        """Empty the layers, which keeps their places and colours for the next result."""
+        for role in self._layers:
+            if (layer := self.get(role)) is not None and not self.is_edited(role):
+                layer.data = np.zeros(layer.data.shape, layer.data.dtype)
+                if isinstance(layer, Labels):
+                    self._as_made[role] = np.zeros(layer.data.shape, np.uint8)
+
+    def forget_edits(self) -> None:
+        """For when the edited labels have been stored elsewhere."""
+        self._as_made.clear()
+
+    def show_labels(
+        self, source: Source, labels: Any, names: dict[int, str], role: str = "labels", **style: Any
+    ) -> Labels:
+        if self.is_edited(role):  # hand edits are never overwritten: their layer is set free
+            edited = self._layers.pop(role)
+            edited.name, edited.visible = f"{edited.name} (edited)", False
+        labels = self._as_made[role] = labels.reshape(source.grid)
+        own = labels.copy() if isinstance(labels, np.ndarray) else labels
+        layer = self._updated(role, source, own)
+        colours = {k: "transparent" if name == BACKGROUND else colour_of(k) for k, name in names.items()}
+        if layer is None:
+            style = {"opacity": 0.5, "colormap": label_colours(colours)} | style
+            layer = self._added(role, role, source, Labels, own, **style)
+        elif isinstance(layer.colormap, DirectLabelColormap):
+            changed = dict(colours.items() - self._colours[role].items())
+            if changed:  # the other classes keep whatever colours the user gave them
+                layer.colormap = label_colours(layer.colormap.color_dict | changed)
+        self._colours[role] = colours
+        return layer
+
+    def show_image(
+        self, role: Any, name: str, source: Source, data: Any, is_input: bool = False, **style: Any
+    ) -> None:
+        data = data.reshape(source.grid)
+        if self._updated(role, source, data, is_input) is None:
+            style |= {"rgb": False, "blending": "translucent_no_depth"}
+            self._added(role, name, source, Image, data, is_input, **style)
+
+    def _updated(self, role: Any, source: Source, data: Any, is_input: bool = False) -> Any:
+        if (layer := self.get(role)) is not None:
+            layer.data = data
+            geometry.place(layer, source.placement)
+            layer.metadata[ORIGIN_KEY] = Origin(source, is_input)
+        return layer
+
+    def _added(
+        self, role: Any, name: str, source: Source, kind: Any, data: Any, is_input: bool = False, **style: Any
+    ) -> Any:
+        metadata = {ORIGIN_KEY: Origin(source, is_input)}
+        layer = kind(data, name=f"{self._title} {name}".strip(), metadata=metadata, **source.placement, **style)
+        with keeping_selection(self._viewer):
+            self._viewer.add_layer(layer)
+        self._layers[role] = layer
+        return layer
+
+
+def label_colours(colours: dict[int, Any]) -> DirectLabelColormap:
+    """Any other label, such as one that the user paints, is magenta."""
+    return DirectLabelColormap(color_dict={None: "magenta", 0: "transparent", **colours})

@@ -1,0 +1,244 @@
+"""From layers to the arguments of `segment`: a snapshot on the GUI thread, read in the worker."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy
+import skimage
+from napari.layers import Image, Labels, Layer, Shapes
+
+from ..errors import InputError
+from ..files import formats
+from ..files.geometry import Geometry
+from ..measures.volumes import Scale
+from ..memory import require_memory
+from . import geometry
+
+WHOLE, SLICES, CURRENT = "Whole image", "Slice by slice", "Current slice"
+_MEDICAL = (".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd", ".dcm")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The part of an image layer to segment. Its "grid" is that part, with all the layer's axes."""
+
+    layer: Image = field(repr=False)  # for the GUI thread only
+    data: Any  # the chosen level
+    window: tuple[slice, ...]
+    roles: list[str]
+    steps: np.ndarray
+    unit: str | None
+    scope: str
+    level: int
+    placement: dict[str, Any]
+    to_layer: np.ndarray  # from the grid to the layer's data coordinates
+    file_geometry: Callable[[], Geometry]
+
+    @classmethod
+    def of(
+        cls, viewer: Any, layer: Image | None, scope: str = WHOLE, level: int = 0, one_frame: bool = False
+    ) -> "Source":
+        if layer is None:
+            raise InputError("There is no image. Open one, or try File > Open Sample.")
+        data = layer.data[level] if layer.multiscale else layer.data
+        shape, roles = data.shape[: layer.ndim], geometry.axis_roles(layer)
+        zoom = np.divide(layer.level_shapes[0][: layer.ndim], shape)
+        here = np.floor((geometry.voxel_in_view(viewer, layer) + 0.5) / zoom)
+        here = here.clip(0, np.array(shape) - 1).astype(int)
+        shown = [axis - viewer.dims.ndim + layer.ndim for axis in viewer.dims.order[-2:]]
+        window = []
+        for axis, role in enumerate(roles):
+            hidden = scope == CURRENT and axis not in shown and role != "channel"
+            single = hidden or (one_frame and role == "time")
+            window.append(slice(here[axis], here[axis] + 1) if single else slice(0, shape[axis]))
+        offset = np.array([side.start for side in window]) * zoom + (zoom - 1) / 2
+        to_layer = np.diag([*zoom, 1.0])
+        to_layer[:-1, -1] = offset
+        steps, unit = geometry.voxel_size(layer)
+        return cls(
+            layer,
+            data,
+            tuple(window),
+            roles,
+            steps * zoom,
+            unit,
+            scope,
+            level,
+            geometry.placement(layer, offset, zoom),
+            to_layer,
+            file_geometry_of(layer, data),
+        )
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        sizes = zip(self.window, self.roles, strict=True)
+        return tuple(1 if role == "channel" else side.stop - side.start for side, role in sizes)
+
+    @property
+    def grid_window(self) -> tuple[slice, ...]:
+        """Where the grid lies in that of the whole image."""
+        return tuple(slice(s.start, s.start + n) for s, n in zip(self.window, self.grid, strict=True))
+
+    @property
+    def slices_apart(self) -> bool:
+        return self.scope == SLICES and len(self.space) == 3
+
+    def fingerprint(self) -> tuple[int, int]:
+        """Changes when the layer's data is replaced, or edited in place."""
+        if not isinstance(self.data, np.ndarray):
+            return id(self.data), 0
+        return id(self.data), zlib.crc32(self.data.ravel("K").data)
+
+    def _axes(self, role: str) -> list[int]:
+        return [axis for axis, r in enumerate(self.roles) if r == role and self.grid[axis] > 1]
+
+    @property
+    def space(self) -> list[int]:
+        """The axes that are segmented together; at least two."""
+        axes = self._axes("space")
+        return axes if len(axes) > 1 else [len(self.roles) - 2, len(self.roles) - 1]
+
+    @property
+    def frame_axes(self) -> int:
+        return len(self._axes("time"))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of a result: the frames, then space."""
+        return tuple(self.grid[axis] for axis in self._axes("time") + self.space)
+
+    @property
+    def scale(self) -> Scale:
+        return Scale.of(self.steps[self.space], self.unit)
+
+    @property
+    def spacing(self) -> tuple[float, ...]:
+        steps = self.scale.spacing
+        return (np.inf, *steps[1:]) if self.slices_apart else steps
+
+    @property
+    def has_channels(self) -> bool:
+        return self.data.ndim > len(self.roles) or "channel" in self.roles
+
+    def description(self) -> str:
+        kind = "volume" if len(self.space) == 3 else "image"
+        colour = "colour " if self.data.ndim > len(self.roles) else ""
+        text = f"{'×'.join(str(self.grid[axis]) for axis in self.space)} {colour}{kind}"
+        if self.scale.known:
+            text += f", {'×'.join(f'{step:.3g}' for step in self.scale.spacing)} mm"
+        if "channel" in self.roles:
+            text += f", {self.data.shape[self.roles.index('channel')]} channels"
+        frames = np.prod(self.shape[: self.frame_axes])
+        return f"{frames} frames, each a {text}" if self.frame_axes else text
+
+    def image(self) -> Any:
+        """Shaped like a result, then channels if there are any. A lazy layer stays lazy."""
+        data = self.data
+        if not isinstance(data, np.ndarray):
+            import dask.array
+
+            data = data if isinstance(data, dask.array.Array) else dask.array.from_array(data, name=False)
+        data = data[self.window][..., :3] if data.ndim > len(self.roles) else data[self.window]
+        if "channel" in self.roles:
+            data = np.moveaxis(data, self.roles.index("channel"), -1)
+        return data.reshape(*self.shape, *[-1] * self.has_channels)
+
+    def onto_grid(self, layer: Layer | None) -> Callable[[], np.ndarray | None]:
+        """A mask, strokes or a reference, as a function that resamples it in the worker."""
+        if layer is None:
+            return lambda: None
+        ndim = min(layer.ndim, len(self.grid))
+        matrix = geometry.between(self.layer, layer, ndim) @ self.to_layer[-ndim - 1 :, -ndim - 1 :]
+        if isinstance(layer, Shapes):
+            inverse = np.linalg.inv(matrix)
+            outlines = [geometry.mapped(inverse, o[:, -ndim:]) for o in _outlines(layer)]
+            return lambda: self._spread(_filled(outlines, self.grid[-ndim:]))
+        data = layer.data[0] if layer.multiscale else layer.data
+        if layer.ndim > ndim and np.prod(data.shape[:-ndim]) > 1:
+            raise InputError(f"The layer “{layer.name}” has more axes than the image.")
+        return lambda: self._spread(_resampled(data.reshape(data.shape[-ndim:]), matrix, self.grid[-ndim:]))
+
+    def _spread(self, array: np.ndarray) -> np.ndarray:
+        """A layer with fewer axes than the image applies at every step along the others."""
+        return np.broadcast_to(array, self.grid).reshape(self.shape)
+
+    def in_whole_image(self, array: Any) -> Any:
+        """(*shape, ...) as the file's whole array, with zeros round a single slice."""
+        trailing = array.shape[len(self.shape) :]
+        sizes = zip(self.data.shape, self.roles, strict=False)
+        whole = [1 if role == "channel" else n for n, role in sizes]
+        array = array.reshape(*self.grid, *trailing)
+        if tuple(whole) == self.grid:
+            return array
+        require_memory(np.prod(whole) * array.nbytes / np.prod(self.grid), "Saving", "Crop the image.")
+        out = np.zeros((*whole, *trailing), array.dtype)
+        out[self.grid_window] = array
+        return out
+
+
+def with_channels(source: Source, others: Sequence[Source]) -> tuple[Any, int | None]:
+    """The image and its channel axis, with co-registered layers as further channels."""
+    parts = [source, *others]
+    if not others:
+        return source.image(), -1 if source.has_channels else None
+    return np.concatenate([p.image().reshape(*p.shape, -1) for p in parts], axis=-1), -1
+
+
+def check_registered(source: Source, other: Source) -> None:
+    ndim = len(source.grid)
+    if other.grid != source.grid or not np.allclose(
+        geometry.between(other.layer, source.layer, ndim), np.eye(ndim + 1), atol=1e-2
+    ):
+        raise InputError(
+            f"“{other.layer.name}” is not on the grid of “{source.layer.name}”. Resample it first."
+        )
+
+
+def file_geometry_of(layer: Image | Labels, data: Any) -> Callable[[], Geometry]:
+    """Deferred, since for another plugin's layer it means reading the file again."""
+    roles = geometry.axis_roles(layer)
+    shape = tuple(n for n, role in zip(data.shape, roles, strict=False) if role != "channel")
+    known, path = layer.metadata.get(geometry.GEOMETRY_KEY), layer.source.path
+    if isinstance(known, Geometry) and known.shape == shape:
+        return lambda: known
+    fallback = geometry.geometry_of_layer(layer, shape)
+    if path is None or formats.extension_of(Path(path)) not in _MEDICAL or not Path(path).exists():
+        return lambda: fallback
+    return lambda: formats.geometry_matching(Path(path), np.asarray(data)) or fallback
+
+
+def _resampled(data: Any, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Nearest neighbour; `matrix` goes from the output's voxels to those of `data`."""
+    offset = matrix[:-1, -1].round().astype(int)
+    fits = (offset >= 0).all() and (offset + shape <= data.shape).all()
+    if fits and np.allclose(matrix[:-1], np.column_stack([np.eye(len(shape)), offset]), atol=1e-4):
+        part = data[tuple(slice(at, at + n) for at, n in zip(offset, shape, strict=True))]
+        return part.copy() if isinstance(part, np.ndarray) else part
+    return scipy.ndimage.affine_transform(data, matrix, output_shape=shape, order=0, mode="grid-constant")
+
+
+def _outlines(layer: Shapes) -> list[np.ndarray]:
+    outlines = []
+    for corners, kind in zip(layer.data, layer.shape_type, strict=True):
+        if kind == "ellipse":  # stored as its bounding box
+            turn = np.linspace(0, 2 * np.pi, 90)[:, None]
+            a, b = (corners[1] - corners[0]) / 2, (corners[3] - corners[0]) / 2
+            corners = corners.mean(axis=0) + np.cos(turn) * a + np.sin(turn) * b
+        outlines.append(np.array(corners, float))
+    return outlines
+
+
+def _filled(outlines: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    mask = np.zeros(shape, bool)
+    for outline in outlines:
+        plane = sorted(np.argsort(np.ptp(outline, axis=0), kind="stable")[-2:])
+        at = np.floor(outline[0] + 0.5).astype(int)
+        others = [axis for axis in range(len(shape)) if axis not in plane]
+        if all(0 <= at[axis] < shape[axis] for axis in others):
+            index = tuple(slice(None) if axis in plane else at[axis] for axis in range(len(shape)))
+            mask[index] |= skimage.draw.polygon2mask(mask[index].shape, outline[:, plane])
+    return mask

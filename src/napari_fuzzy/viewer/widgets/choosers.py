@@ -1,0 +1,128 @@
+"""Choosing layers, and the part of an image to segment."""
+
+from collections.abc import Callable
+from typing import Any
+
+from napari.layers import Image, Labels, Layer, Shapes
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QComboBox
+
+from ..geometry import axis_roles
+from ..outputs import is_output
+from ..source import CURRENT, SLICES, WHOLE, Source, check_registered
+from .basics import Form, narrowed, text_label
+
+_MOST_VOXELS_AT_FIRST = 64_000_000  # for a pyramid's first choice of level
+
+
+class LayerChooser(QComboBox):
+    """Holds the layer itself, so that renaming and reordering change nothing."""
+
+    changed = Signal()
+
+    def __init__(self, viewer: Any, accepts: Callable[[Layer], bool], nothing: str = "") -> None:
+        super().__init__()
+        narrowed(self)
+        self._viewer, self._accepts, self._nothing = viewer, accepts, nothing
+        self._layers: list[Layer | None] = []
+        self._chosen: Layer | None = None
+        events = viewer.layers.events
+        for event in (events.inserted, events.removed, events.renamed):
+            event.connect(self._refresh)
+        self.currentIndexChanged.connect(self._pick)
+        self._refresh()
+
+    @property
+    def layer(self) -> Any:
+        return self._chosen
+
+    def choose(self, layer: Layer | None) -> None:
+        if layer in self._layers:
+            self.setCurrentIndex(self._layers.index(layer))
+
+    def _refresh(self, event: Any = None) -> None:
+        found = [layer for layer in reversed(self._viewer.layers) if self._accepts(layer)]
+        self._layers = [None, *found] if self._nothing else [*found]
+        self.blockSignals(True)
+        self.clear()
+        self.addItems([self._nothing if layer is None else layer.name for layer in self._layers])
+        self.setCurrentIndex(self._layers.index(self._chosen) if self._chosen in found else 0)
+        self.blockSignals(False)
+        self._pick()
+
+    def _pick(self) -> None:
+        layer = self._layers[self.currentIndex()] if self._layers else None
+        if layer is not self._chosen:
+            self._chosen = layer
+            self.changed.emit()
+
+
+def is_input_image(layer: Layer) -> bool:
+    return isinstance(layer, Image) and not is_output(layer)
+
+
+class Inputs(Form):
+    """The image, which follows the last active one, and how it is read. `more` has the rest."""
+
+    changed = Signal()
+
+    def __init__(self, viewer: Any, scopes: tuple[str, ...] = (WHOLE, SLICES, CURRENT)) -> None:
+        super().__init__()
+        self._viewer, self._scopes = viewer, scopes
+        self.one_frame = False
+        self.image = LayerChooser(viewer, is_input_image)
+        self.mask = LayerChooser(viewer, lambda layer: isinstance(layer, Labels | Shapes), "None")
+        self.others = [LayerChooser(viewer, is_input_image, "None") for _ in range(2)]
+        self.scope, self.level, self.reading = narrowed(QComboBox()), narrowed(QComboBox()), text_label()
+        self.scope.addItems(scopes)
+        self.reading.setEnabled(False)  # greyed in either theme
+        self.add("Image", self.image)
+        self.add("", self.reading)
+        self.add("Level", self.level, "The level of the pyramid to segment.")
+        self.add("Segment", self.scope, "Slice by slice keeps slices apart, with one set of centres.")
+        self.more = Form()
+        self.more.add("Mask", self.mask, "Segment only where this labels or shapes layer marks.")
+        for number, other in enumerate(self.others, 2):
+            self.more.add(f"Channel {number}", other, "A co-registered image to use as well.")
+        self.image.changed.connect(self._adapt)
+        for chooser in (self.mask, *self.others):
+            chooser.changed.connect(self.changed)
+        for box in (self.scope, self.level):
+            box.currentIndexChanged.connect(self._describe)
+        viewer.layers.selection.events.active.connect(self._follow)
+        self._follow()
+        self._adapt()
+
+    def source(self, layer: Image | None = None) -> Source:
+        layer = layer or self.image.layer
+        level = max(self.level.currentIndex(), 0) if layer is self.image.layer else 0
+        return Source.of(self._viewer, layer, self.scope.currentText(), level, self.one_frame)
+
+    def other_sources(self, source: Source) -> list[Source]:
+        layers = dict.fromkeys(chooser.layer for chooser in self.others)
+        others = [self.source(layer) for layer in layers if layer not in (None, source.layer)]
+        for other in others:
+            check_registered(source, other)
+        return others
+
+    def _follow(self, event: Any = None) -> None:
+        if (active := self._viewer.layers.selection.active) is not None:
+            self.image.choose(active)
+
+    def _adapt(self) -> None:
+        layer = self.image.layer
+        shapes = [] if layer is None or not layer.multiscale else layer.level_shapes
+        self.level.blockSignals(True)
+        self.level.clear()
+        self.level.addItems([f"{n}: {'×'.join(map(str, s))}" for n, s in enumerate(shapes)])
+        self.level.setCurrentIndex(min(sum(s.prod() > _MOST_VOXELS_AT_FIRST for s in shapes), len(shapes) - 1))
+        self.level.blockSignals(False)
+        self.show_row(self.level, len(shapes) > 1)
+        deep = layer is not None and len(axis_roles(layer)) > 2
+        self.show_row(self.scope, deep and len(self._scopes) > 1)
+        self._describe()
+
+    def _describe(self) -> None:
+        known = self.image.layer is not None and self._viewer.dims.ndim >= self.image.layer.ndim
+        self.reading.setText(self.source().description() if known else "Open an image to begin.")
+        self.changed.emit()

@@ -1,0 +1,66 @@
+"""The walker's named, coloured classes."""
+
+from collections.abc import Iterable, Mapping
+
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtGui import QColor
+from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+
+from ...seed_points import BACKGROUND
+from ..outputs import colour_of
+
+_MOST_ROWS_SHOWN = 6
+
+
+class ClassList(QTableWidget):
+    chosen = Signal(int)
+    renamed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(0, 2)
+        self.names: dict[int, str] = {}
+        self.current = 1
+        self.setToolTip("The class of the next seeds; its number is its key. Double-click to rename.")
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys stay with the canvas
+        self.setShowGrid(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.cellClicked.connect(lambda row, _: self.choose(list(self.names)[row]))
+        self.cellChanged.connect(self._rename)
+        self.name({1: "Object", 2: BACKGROUND})
+
+    def name(self, names: Mapping[int, str], replace: bool = False) -> None:
+        self.names = dict(sorted({**({} if replace else self.names), **names}.items()))
+        self.blockSignals(True)
+        self.setRowCount(len(self.names))
+        for row, (number, name) in enumerate(self.names.items()):
+            key = QTableWidgetItem(str(number))
+            key.setData(Qt.ItemDataRole.DecorationRole, QColor(colour_of(number)))
+            key.setFlags(key.flags() & ~Qt.ItemFlag.ItemIsEditable)
+            self.setItem(row, 0, key)
+            self.setItem(row, 1, QTableWidgetItem(name))
+        self.blockSignals(False)
+        rows = min(len(self.names), _MOST_ROWS_SHOWN)
+        self.setFixedHeight(rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth() + 2)
+        self.current = self.current if self.current in self.names else min(self.names)
+        self.selectRow(list(self.names).index(self.current))
+
+    def include(self, numbers: Iterable[int]) -> None:
+        if new := {int(k): f"Class {k}" for k in numbers if k not in self.names}:
+            self.name(new)
+
+    def choose(self, number: int) -> None:
+        self.include([number])
+        self.current = number
+        self.selectRow(list(self.names).index(number))
+        self.chosen.emit(number)
+
+    def _rename(self, row: int, column: int) -> None:
+        number = list(self.names)[row]
+        self.names[number] = self.item(row, 1).text().strip() or f"Class {number}"
+        self.renamed.emit()
