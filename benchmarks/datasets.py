@@ -7,8 +7,9 @@ import imageio.v3 as iio
 import nibabel as nib
 import numpy as np
 import SimpleITK as sitk
+from scipy import ndimage
 
-SEEDED_SETS = ("ddti", "busi", "isic2017", "msd_hippocampus", "pyradiomics_tumours")
+SEEDED_SETS = ("ddti", "busi", "isic2017", "msd_hippocampus", "pyradiomics_tumours", "winding_shapes")
 BRAINWEB = {3: "t1_icbm_normal_1mm_pn3_rf20", 7: "t1_brainonly_est_pn7_rf20"}
 
 
@@ -25,6 +26,8 @@ class Case:
 
 
 def cases(data: Path, name: str) -> list[Case]:
+    if name == "winding_shapes":
+        return winding_shapes()
     folder = data / name
     if name == "pyradiomics_tumours":
         images, truths = (sorted(folder.glob(f"*_{kind}.nrrd")) for kind in ("image", "label"))
@@ -35,6 +38,28 @@ def cases(data: Path, name: str) -> list[Case]:
     for image_path, truth_path in zip(images, truths, strict=True):
         (image, spacing), (truth, _) = _read(image_path), _read(truth_path)
         found.append(Case(image_path.name, image, truth > 0, spacing))
+    return found
+
+
+def winding_shapes(count: int = 12) -> list[Case]:
+    """Generated objects that are far from round: tubes, horseshoes and branching blobs."""
+    found = []
+    for seed in range(count):
+        rng = np.random.default_rng(seed)
+        y, x = np.indices((200, 200)) - 100.0
+        relief = ndimage.gaussian_filter(rng.normal(size=y.shape), 12)
+        relief /= relief.std()
+        radius, turn = np.hypot(y, x), np.cos(np.arctan2(y, x) + rng.uniform(0, 7))
+        shapes = (
+            abs(y - 35 * np.sin(x / 22 + seed) - 0.3 * x) < 9,
+            (abs(radius - 50 - 5 * relief) < 12) & (turn < 0.7),
+            relief > 0.4,
+        )
+        pieces = ndimage.label(shapes[seed % 3] & (radius < 85))[0]
+        truth = pieces == 1 + np.bincount(pieces.ravel())[1:].argmax()
+        texture = ndimage.gaussian_filter(rng.normal(size=y.shape), 5)
+        image = ndimage.gaussian_filter(truth * 1.0, 1) + 0.15 * texture / texture.std()
+        found.append(Case(f"shape{seed}", image + rng.normal(0, 0.3, y.shape), truth, (1.0, 1.0)))
     return found
 
 

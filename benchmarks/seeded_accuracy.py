@@ -14,7 +14,7 @@ import numpy as np
 from datasets import SEEDED_SETS, cases
 from seeded_peers import PEERS
 
-EVERY = {"GrowCut": 2, "scikit-image walker": 10}
+EVERY = {"GrowCut": 2, "scikit-image walker": 20}
 
 
 def ours(case, **parameters):

@@ -9,7 +9,7 @@ from skimage.segmentation import random_walker, watershed
 
 def _unit(case):
     """0..1, with channels last."""
-    image = case.image.astype(np.float32).reshape(*case.truth.shape, -1)
+    image = case.image.astype(float).reshape(*case.truth.shape, -1)
     return (image - image.min()) / np.ptp(image)
 
 
@@ -52,9 +52,11 @@ def growcut(case):
 def skimage_walker(case):
     image, spacing = _unit(case), np.array(case.spacing) / min(case.spacing)
 
+    mode = "bf" if case.truth.ndim == 2 else "cg_mg"  # in 2D, cg_mg can fail with NaN
+
     def run(seeds):
         with warnings.catch_warnings(action="ignore"):
-            return random_walker(image, seeds, mode="cg_mg", spacing=spacing, channel_axis=-1)
+            return random_walker(image, seeds, mode=mode, spacing=spacing, channel_axis=-1)
 
     return run
 

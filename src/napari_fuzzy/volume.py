@@ -90,6 +90,10 @@ class Volume:
     def voxel_count(self) -> int:
         return int(np.count_nonzero(self.mask))
 
+    @property
+    def is_whole(self) -> bool:
+        return self.voxel_count == self.mask.size
+
     def sample(self, count: int) -> Points:
         """Every voxel of a small mask, or about `count` of them, the same on every run."""
         size = self.mask.size

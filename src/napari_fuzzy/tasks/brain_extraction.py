@@ -42,7 +42,7 @@ class Head:
         grid = Grid.around(volume, volume.box, _CELLS.get(ndim, 1))
         if ndim < 2 or sorted(grid.shape)[1] < 32:
             return None
-        means, coverage = grid.cell_means(volume.scaled()[:1], volume.mask)
+        means, coverage = grid.cell_means(volume.scaled()[:1], volume)
         dark, bright = np.quantile(means[0][coverage > 0], [0.02, 0.9])
         image = np.where(coverage > 0, means[0] - dark, 0)
         body = filled(image > 0.2 * (bright - dark))

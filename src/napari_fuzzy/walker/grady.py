@@ -61,7 +61,7 @@ class _PreparedGrady(PreparedWalk):
         image = volume.scaled()
         progress(0.05)
         self._grid = grid = Grid.around(volume, volume.box, _PREVIEW_CELLS)
-        self._cells = grid.cell_means(image, volume.mask)
+        self._cells = grid.cell_means(image, volume)
         weights = gaussian_weights(image, volume.mask)
         for axis_weights, step in zip(weights, grid.spacing, strict=True):
             axis_weights /= step**2

@@ -57,6 +57,16 @@ class Grid:
     def sizes(self) -> np.ndarray:
         return self.widths[0] * self.widths[1] * self.widths[2]
 
+    @cached_property
+    def finest(self) -> float:
+        return float(min((self.widths[axis].min() for axis in self.axes), default=1.0))
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """(3, *shape): the cells' physical centres."""
+        along = (centres * step for centres, step in zip(self.centres, self.spacing, strict=True))
+        return np.array(np.meshgrid(*along, indexing="ij"), np.float32)
+
     @property
     def cell_spacing(self) -> tuple[float, ...]:
         """Of a grid that is evenly fine, as a `Volume` wants it."""
@@ -80,9 +90,9 @@ class Grid:
             matrices.append(scipy.sparse.csr_array(rows, (len(counts), length), np.float32))
         return _along_axes(matrices, images, (0, 1, 2))
 
-    def cell_means(self, image: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def cell_means(self, image: np.ndarray, volume: Volume) -> tuple[np.ndarray, np.ndarray]:
         """The mean of an image that is 0 outside the mask, and the share of each cell in it."""
-        coverage = np.ones(self.shape, np.float32) if mask.all() else self.average(mask[None])[0]
+        coverage = np.ones(self.shape, np.float32) if volume.is_whole else self.average(volume.mask[None])[0]
         return self.average(image) / np.maximum(coverage, 1e-9), coverage
 
     def interpolate(self, values: np.ndarray, positions: Sequence[np.ndarray]) -> np.ndarray:
@@ -96,6 +106,25 @@ class Grid:
             rows = (shares, columns, 2 * np.arange(len(at) + 1))
             matrices.append(scipy.sparse.csr_array(rows, (len(at), len(centres)), np.float32))
         return _along_axes(matrices, values, (2, 1, 0))
+
+    def at_voxels(self, values: np.ndarray, box: Box) -> np.ndarray:
+        return self.interpolate(values, [np.arange(side.start, side.stop) for side in box])
+
+    def local_mean(self, values: np.ndarray, weights: np.ndarray, cells: float) -> np.ndarray:
+        """Of (n, *shape) values, under a Gaussian that is `cells` of the finest cells wide."""
+        widths = [cells * self.finest / self.widths[a].min() * (a in self.axes) for a in range(3)]
+        stack = np.concatenate([values * weights, weights[None]])
+        blurred = scipy.ndimage.gaussian_filter(stack, [0, *widths], mode="nearest", truncate=2.5)
+        return blurred[:-1] / np.maximum(blurred[-1], 1e-20)
+
+    def gradient(self, values: np.ndarray, inside: np.ndarray) -> np.ndarray:
+        """(axes, n, *shape), from the steps between cells that are both `inside`."""
+        out = np.zeros((len(self.axes), *values.shape), np.float32)
+        for component, axis in zip(out, self.axes, strict=True):
+            half = across(values, axis) * (np.logical_and(*ends(inside, axis)) / (2 * self.lengths(axis)))
+            for end in ends(component, axis):
+                end += half
+        return out
 
     def cells_of(self, axis: int, voxels: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.faces[axis][1:-1], voxels, side="right")
@@ -148,6 +177,15 @@ def between(values: np.ndarray, axis: int) -> np.ndarray:
 def across(values: np.ndarray, axis: int) -> np.ndarray:
     before, after = ends(values, axis)
     return after - before
+
+
+def outline_of(labels: np.ndarray) -> np.ndarray:
+    """The cells that have a neighbour of another label."""
+    outline = np.zeros(labels.shape, bool)
+    for axis in range(3):
+        for end in ends(outline, axis):
+            end |= np.not_equal(*ends(labels, axis))
+    return outline
 
 
 def _faces(side: slice, widths: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Seeds, checked against the mask: their classes, and the voxels that they can reach."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,14 +42,14 @@ class Seeding:
         )
         return cls(volume, values, flat, rows, notes)
 
-    @property
+    @cached_property
     def points(self) -> Points:
         return np.unravel_index(self.flat, self.volume.mask.shape)
 
     def reach(self, row: int | None = None) -> np.ndarray:
         """The part of the mask that is joined to one class's seeds, or to any."""
         mask = self.volume.mask
-        if self.volume.voxel_count == mask.size:
+        if self.volume.is_whole:
             return mask.copy()
         return reachable(mask, self.flat if row is None else self.flat[self.rows == row])
 

@@ -1,0 +1,106 @@
+"""From a dermoscopy photograph to one filled outline. The recipe is ours, built on `tifcm`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+from PIL import Image
+
+from ..errors import InputError
+from ..measures.outline import outline_measures
+from ..measures.volumes import Scale, class_means
+from ..method import Method, parameter
+from ..parallel import parallel_map, slabs
+from ..progress import Progress
+from ..result import Result
+from ..volume import Box, Volume
+from ..walker.grid import Grid
+from .dermoscopy import field_of_view, optical_density
+from .lesion_outline import find_lesion
+
+_WORKING_SIDE = 192
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkinLesion(Method):
+    name = "skin_lesion"
+    title = "Skin lesion"
+    summary = "Outline and measure the main lesion in a dermoscopy photograph."
+
+    margin: float = parameter(
+        0.0,
+        "Margin",
+        "Widen (or narrow) the outline by this share of the lesion's radius.",
+        limits=(-0.5, 0.5),
+        main=True,
+    )
+
+    def bytes_per_voxel(self, channels: int) -> float:
+        return 18
+
+    def run(self, volume: Volume, progress: Progress) -> Result:
+        if volume.mask.shape[0] > 1 or volume.channels not in (1, 3, 4):
+            raise InputError("skin_lesion needs one 2D photograph, in colour or grey.")
+        if min(side.stop - side.start for side in volume.box[1:]) < 16:
+            raise InputError("The photograph is too small. It needs 16 pixels a side or more.")
+        colour, inside = _working_copy(volume)
+        progress.part(0, 1, "Finding the lesion")(0.2)
+        density = optical_density(colour)
+        odds = find_lesion(density, field_of_view(density) & inside, self.margin)
+        notes = ("No lesion was found. If there is one, outline it with the fuzzy walker.",)
+        membership = _enlarged(np.full(inside.shape, -30) if odds is None else odds, volume, progress.part(0.5, 0.8))
+        result = Result.from_membership(
+            membership,
+            volume.mask,
+            (1, 2),
+            class_names=("Lesion", "Skin"),
+            progress=progress.part(0.8, 1, "Labelling"),
+            centers=np.zeros(0),
+            notes=notes if odds is None else (),
+        )
+        return replace(result, centers=class_means(*_thinned(volume, result.labels), (1, 2)))
+
+    def measurements(self, result: Result, scale: Scale) -> dict[str, float]:
+        return outline_measures(result.labels == 1, scale)
+
+
+def _thinned(volume: Volume, labels: np.ndarray | None = None) -> tuple[Volume, np.ndarray]:
+    """Every nth pixel, so that no more than four are left to a side of a working pixel."""
+    step = slice(None, None, max(max(volume.mask.shape) // (4 * _WORKING_SIDE), 1))
+    mask = volume.mask[:, step, step]
+    thin = Volume(volume.data[:, :, step, step], mask, volume.spacing, mask.shape)
+    return thin, mask if labels is None else labels[:, step, step]
+
+
+def _working_copy(volume: Volume) -> tuple[np.ndarray, np.ndarray]:
+    """Three channels at the working size, and the mask there."""
+    thin, mask = _thinned(volume)
+    extent = np.array(volume.mask.shape[1:]) * np.nan_to_num(volume.spacing[1:], posinf=1)
+    height, width = np.maximum(extent / extent.max() * _WORKING_SIDE, 8).round().astype(int)
+    planes = [np.where(mask[0], channel[0], 0) for channel in thin.data[:3]] + [mask[0]]
+    method = Image.Resampling.BOX if mask.shape[2] >= width else Image.Resampling.BILINEAR
+    *colour, coverage = (
+        np.asarray(Image.fromarray(plane.astype(np.float32)).resize((width, height), method))
+        for plane in planes
+    )
+    inside = coverage > 0.5 * coverage.max()
+    colour = np.array(colour * (3 // len(colour))) / np.maximum(coverage, 1e-6)
+    colour[:, ~inside] = np.median(colour[:, inside], axis=1, keepdims=True)
+    return colour - min(colour.min(), 0), inside
+
+
+def _enlarged(odds: np.ndarray, volume: Volume, progress: Progress) -> np.ndarray:
+    """Memberships at the photograph's own size, from log odds at the working size."""
+    shape = volume.mask.shape
+    faces = (np.linspace(0, n, cells + 1) for n, cells in zip(shape, (1, *odds.shape), strict=True))
+    grid, lesion = Grid(tuple(faces), (1.0, 1.0, 1.0)), scipy.special.expit(odds)[None, None]
+    lesion = np.where(lesion < 1e-4, 0, lesion).astype(np.float32)
+    membership = np.empty((2, *shape), np.float32)
+
+    def work(rows: Box) -> None:
+        box = (*rows, slice(0, shape[2]))
+        np.multiply(grid.at_voxels(lesion, box)[0].clip(0, 1), volume.mask[box], out=membership[0][box])
+        np.subtract(volume.mask[box], membership[0][box], out=membership[1][box])
+
+    parallel_map(work, slabs(shape, 1 << 19), progress)
+    return membership

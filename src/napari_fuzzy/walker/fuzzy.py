@@ -1,0 +1,70 @@
+"""Paper E's fuzzy random walker: a walk, rules that locate the boundary, and a second walk.
+
+The paper gives only that outline. The rules, the guess that steadies point seeds, and the grid are
+ours.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..clustering.features import Features
+from ..clustering.noise import noise_level
+from ..method import parameter
+from ..progress import Progress
+from ..result import Result
+from ..volume import Volume
+from .base import PreparedWalk, Walker
+from .coarse_walk import CoarseWalk, coarse_walk
+from .detail import in_detail
+from .seeding import Seeding
+from .solver import Solution
+
+
+@dataclass(frozen=True, kw_only=True)
+class FuzzyRandomWalker(Walker):
+    name = "fuzzy_random_walker"
+    title = "Fuzzy random walker"
+    summary = "Outline anything with a few clicks, in 2D or 3D."
+
+    rules: bool = parameter(
+        True, "Fuzzy rules", "Locate the boundary and walk again. Off leaves the first walk."
+    )
+
+    def bytes_per_voxel(self, channels: int) -> float:
+        return 24 + 8 * channels
+
+    def prepare(self, volume: Volume, progress: Progress) -> PreparedWalk:
+        return _PreparedFuzzy(volume, self.rules, progress)
+
+
+class _PreparedFuzzy(PreparedWalk):
+    def __init__(self, volume: Volume, rules: bool, progress: Progress) -> None:
+        super().__init__(volume)
+        self._image, self._rules = volume.scaled(), rules
+        progress(0.7)
+        self._noise = noise_level(Features.of(volume))
+        self._previewed: tuple[np.ndarray, Seeding, CoarseWalk] | None = None
+
+    def _coarse(self, seeds: np.ndarray, progress: Progress) -> tuple[Seeding, CoarseWalk]:
+        if self._previewed is not None and np.array_equal(self._previewed[0], seeds):
+            return self._previewed[1:]
+        seeding = Seeding.of(self.volume, seeds)
+        return seeding, coarse_walk(self._image, seeding, self._rules, progress)
+
+    def preview(self, seeds: np.ndarray, progress: Progress) -> np.ndarray:
+        seeding, walk = self._coarse(seeds, progress)
+        self._previewed = (seeds.copy(), seeding, walk)
+        return walk.grid.labels(walk.probabilities, seeding)
+
+    def solve(self, seeds: np.ndarray, progress: Progress) -> Result:
+        seeding, walk = self._coarse(seeds, progress.part(0, 0.3))
+        probabilities = in_detail(walk, self._image, self.volume, self._noise, progress.part(0.3, 0.8))
+        mask = seeding.reach()
+        if not mask.all():  # a cell can bridge a gap in the mask, and a class must not cross it
+            for row, probability in enumerate(probabilities):
+                progress(0.8)
+                np.multiply(probability + np.float32(1e-9), seeding.reach(row), out=probability)
+            np.divide(probabilities, probabilities.sum(axis=0), out=probabilities, where=mask)
+        seeding.impose(probabilities.clip(0, 1, out=probabilities))
+        return seeding.result(Solution(probabilities, walk.iterations, True), mask, progress.part(0.9, 1))
