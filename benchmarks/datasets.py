@@ -9,7 +9,14 @@ import numpy as np
 import SimpleITK as sitk
 from scipy import ndimage
 
-SEEDED_SETS = ("ddti", "busi", "isic2017", "msd_hippocampus", "pyradiomics_tumours", "winding_shapes")
+SEEDED_SETS = (
+    "ddti",
+    "busi",
+    "isic2017",
+    "msd_hippocampus",
+    "pyradiomics_tumours",
+    "winding_shapes",
+)
 BRAINWEB = {3: "t1_icbm_normal_1mm_pn3_rf20", 7: "t1_brainonly_est_pn7_rf20"}
 
 

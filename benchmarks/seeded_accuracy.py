@@ -58,7 +58,9 @@ def main():
         for peer in PEERS:
             theirs = cache[f"{name}: {peer}"]
             ratio = sum(mine[case] for case in theirs) / sum(theirs.values())
-            print(f"  {peer}: {np.mean(list(theirs.values())):.3f} on {len(theirs)}; ours is {ratio:.2f} of it")
+            print(
+                f"  {peer}: {np.mean(list(theirs.values())):.3f} on {len(theirs)}; ours is {ratio:.2f} of it"
+            )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,9 @@ def seeded_watershed(case):
 def growcut(case):
     import itk
 
-    image = itk.image_from_array(np.atleast_3d(_unit(case).mean(-1).T * 1000).T.astype(np.int16).copy())
+    image = itk.image_from_array(
+        np.atleast_3d(_unit(case).mean(-1).T * 1000).T.astype(np.int16).copy()
+    )
     image.SetSpacing([*case.spacing[::-1], 1.0][:3])
 
     def run(seeds):

@@ -34,14 +34,21 @@ def manifest():
         "categories": ["Segmentation", "IO"],
         "contributions": {
             "commands": [
-                {"id": f"napari-fuzzy.{key}", "title": title, "python_name": f"napari_fuzzy.viewer.{at}"}
+                {
+                    "id": f"napari-fuzzy.{key}",
+                    "title": title,
+                    "python_name": f"napari_fuzzy.viewer.{at}",
+                }
                 for key, (title, at) in commands.items()
             ],
             "widgets": [
                 {"command": f"napari-fuzzy.{key}", "display_name": title, "tabify": True}
                 for key, (title, _) in order
             ],
-            "menus": {"napari/layers/segment": [{"submenu": "fuzzy"}], "fuzzy": [{"command": f"napari-fuzzy.{key}"} for key, _ in order]},
+            "menus": {
+                "napari/layers/segment": [{"submenu": "fuzzy"}],
+                "fuzzy": [{"command": f"napari-fuzzy.{key}"} for key, _ in order],
+            },
             "submenus": [{"id": "fuzzy", "label": "Fuzzy Segmentation"}],
             "readers": [
                 {

@@ -61,12 +61,17 @@ def _batch_parser(words: list[str]) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT", help="image files, or folders of them")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="where results go")
-    add("--mask", help="an image that is not 0 where to segment; {name} and {folder} are the input's")
+    add(
+        "--mask",
+        help="an image that is not 0 where to segment; {name} and {folder} are the input's",
+    )
     add("--seeds", help="for the walkers: a CSV of points or a label image; also takes {name}")
     add("--save", type=_roles, default=(), help=f"besides the labels, any of {','.join(_ROLES)}")
     add("--slices", action="store_true", help="keep slices apart, with one set of centres")
     add("--channels", action="store_true", help="a fourth axis holds channels, not time")
-    add("--spacing", type=_numbers, metavar="Z,Y,X", help="voxel size in mm, in place of the file's")
+    add(
+        "--spacing", type=_numbers, metavar="Z,Y,X", help="voxel size in mm, in place of the file's"
+    )
     add("--overwrite", action="store_true", help="replace existing results")
     add("--jobs", type=_count, default=2, help="files in progress at once (default 2)")
     add("--scheduler", metavar="ADDRESS", help="run on this dask.distributed cluster")
@@ -86,7 +91,9 @@ def _add_parameters(parser: argparse.ArgumentParser, method: type[Method]) -> No
             group.add_argument(flag, action=action, default=declared.default, help=help)
         else:
             choices = declared.choices or None
-            group.add_argument(flag, type=kind, choices=choices, default=declared.default, help=help)
+            group.add_argument(
+                flag, type=kind, choices=choices, default=declared.default, help=help
+            )
 
 
 def _roles(text: str) -> tuple[str, ...]:

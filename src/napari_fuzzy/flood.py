@@ -38,7 +38,12 @@ def _erase_from(voxels: np.ndarray, starts: np.ndarray, nz: int, ny: int, nx: in
             last += 1
         voxels[first:last] = False
         z, y = row // ny, row % ny
-        for exists, step in ((y > 0, -nx), (y < ny - 1, nx), (z > 0, -ny * nx), (z < nz - 1, ny * nx)):
+        for exists, step in (
+            (y > 0, -nx),
+            (y < ny - 1, nx),
+            (z > 0, -ny * nx),
+            (z < nz - 1, ny * nx),
+        ):
             if exists:
                 beside = voxels[first + step : last + step]
                 found = 0

@@ -17,4 +17,6 @@ def compute(collections: Any, progress: Progress) -> Any:
     callbacks = [(None, None, None, after_task, None)]
     # Each block's tiles already use every core; a few blocks at once hide the reading.
     workers = min(THREADS, 4)
-    return dask.compute(collections, scheduler="threads", num_workers=workers, callbacks=callbacks)[0]
+    return dask.compute(collections, scheduler="threads", num_workers=workers, callbacks=callbacks)[
+        0
+    ]

@@ -64,7 +64,9 @@ def drawn_lesion(
     rng = np.random.default_rng(seed)
     y, x = (np.indices(shape) - np.array(shape)[:, None, None] / 2) / min(shape)
     angle = np.arctan2(y, x)
-    wobble = sum(rng.normal(0, 0.16 / k) * np.cos(k * angle + rng.uniform(0, 7)) for k in range(2, 9))
+    wobble = sum(
+        rng.normal(0, 0.16 / k) * np.cos(k * angle + rng.uniform(0, 7)) for k in range(2, 9)
+    )
     depth = size * (1 + wobble) - np.hypot(y, x / 1.2)
     mottle = scipy.ndimage.gaussian_filter(rng.normal(size=shape), min(shape) / 100)
     pigment = scipy.special.expit(depth / 0.008) * (0.8 + 0.1 * mottle / mottle.std() + depth)

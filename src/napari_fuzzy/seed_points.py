@@ -20,7 +20,9 @@ class SeedPoints:
     names: dict[int, str] = field(default_factory=dict)
 
     def only(self, chosen: np.ndarray) -> "SeedPoints":
-        return SeedPoints(self.positions[chosen], self.classes[chosen], self.radii[chosen], self.names)
+        return SeedPoints(
+            self.positions[chosen], self.classes[chosen], self.radii[chosen], self.names
+        )
 
     def painted(self, seeds: np.ndarray, spacing: Sequence[float]) -> np.ndarray:
         """`seeds` with these drawn over it, later ones on top. Points off the image are skipped."""
@@ -62,5 +64,7 @@ def class_numbers(classes: Iterable[Any]) -> tuple[np.ndarray, dict[int, str]]:
         return np.array([numbers[t] for t in texts], int), dict(enumerate(distinct, 1))
     for text in distinct:
         if text not in numeric or float(text) % 1 or not 1 <= float(text) <= LARGEST_LABEL:
-            raise InputError(f"Classes must be whole numbers from 1 up, or all names, not {text!r}.")
+            raise InputError(
+                f"Classes must be whole numbers from 1 up, or all names, not {text!r}."
+            )
     return np.array(texts, float).astype(int), {}

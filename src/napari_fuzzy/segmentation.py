@@ -81,7 +81,9 @@ def segment_in_blocks(
     if not (isinstance(method, Clustering) and method.works_in_blocks()):
         raise InputError(f"{method.name}, as set, needs the whole image in memory. Try sifcm.")
     with reporting_to(progress) as report:
-        return cluster_in_blocks(image, method, mask, spacing, channel_axis, report, slice_at_a_time)
+        return cluster_in_blocks(
+            image, method, mask, spacing, channel_axis, report, slice_at_a_time
+        )
 
 
 def check_fits(image: Any, method: Method, shape: tuple[int, ...], copies: int = 1) -> None:

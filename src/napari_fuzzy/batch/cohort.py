@@ -32,7 +32,9 @@ def run_cohort(job: Job, items: list[Item], workers: int, scheduler: str | None)
             for future in wait(futures, timeout=0.2).done:
                 item = futures.pop(future)
                 lost = future.cancelled() or future.exception()
-                rows[item] = [failure(item, f"The worker failed: {lost!r}")] if lost else future.result()
+                rows[item] = (
+                    [failure(item, f"The worker failed: {lost!r}")] if lost else future.result()
+                )
                 done[item] = 1.0
                 for row in rows[item]:
                     if row["message"]:
@@ -70,7 +72,9 @@ def _on_cluster(job: Job, items: list[Item], address: str) -> Iterator[Futures]:
 
         client = Client(address, timeout=10, set_as_default=False)
     except ImportError as error:
-        raise InputError("A cluster needs the extra `large`: install napari-fuzzy with it.") from error
+        raise InputError(
+            "A cluster needs the extra `large`: install napari-fuzzy with it."
+        ) from error
     except (OSError, ValueError) as error:
         raise InputError(f"No dask scheduler answers at {address}: {error}") from error
     with client:

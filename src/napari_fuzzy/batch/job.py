@@ -86,13 +86,17 @@ class Job:
         progress: Progress,
     ) -> Record:
         geometry, frame_axes = scan.geometry, len(scan.geometry.frame_shape)
-        scale = Scale.of(recipe.spacing or geometry.spacing, "mm" if recipe.spacing else geometry.unit)
+        scale = Scale.of(
+            recipe.spacing or geometry.spacing, "mm" if recipe.spacing else geometry.unit
+        )
         if len(scale.spacing) != len(geometry.spacing):
             raise InputError(f"--spacing needs {len(geometry.spacing)} numbers for this image.")
         channel_axis = -1 if scan.is_colour else None
         if recipe.channels:
             if frame_axes != 1 or scan.is_colour:
-                raise InputError("--channels needs an image with one axis besides its spatial ones.")
+                raise InputError(
+                    "--channels needs an image with one axis besides its spatial ones."
+                )
             geometry = replace(geometry, file_shape=geometry.file_shape[:3])
             channel_axis, frame_axes = 0, 0
         mask = None if mask_path is None else formats.read_labels(mask_path, geometry)
@@ -108,7 +112,9 @@ class Job:
         result = result.renamed(names)
         images = images_of(result, self.roles) | given_images(mask, seeds, geometry.shape)
         saving = progress.part(0.5, 1, "Saving")
-        return save_run(stem, extension, result, images, recipe, geometry, scale, self.overwrite, saving)
+        return save_run(
+            stem, extension, result, images, recipe, geometry, scale, self.overwrite, saving
+        )
 
 
 def _read_seeds(path: Path, geometry: Geometry, scale: Scale) -> tuple[np.ndarray, dict[int, str]]:
@@ -127,7 +133,10 @@ def failure(item: Item, message: str) -> Row:
 
 def _summary(item: Item, record: Record) -> list[Row]:
     row: Row = {"input": str(item.source), "status": "done", "message": " ".join(record.notes)}
-    row |= {"labels": str(item.name.with_name(record.files["labels"])), "method": record.method.name}
+    row |= {
+        "labels": str(item.name.with_name(record.files["labels"])),
+        "method": record.method.name,
+    }
     for entry in record.classes:
         row[f"{entry['name']} voxels"] = entry["voxels"]
         if entry["unit"] not in ("voxels", "pixels"):

@@ -23,7 +23,10 @@ def plan(inputs: list[Path], output: Path) -> list[Item]:
     names = [source.parent.relative_to(parent) / name_of(source) for source in sources]
     uses = Counter(str(name).lower() for name in names)
     return [
-        Item(source, name.with_name(source.name.replace(".", "_")) if uses[str(name).lower()] > 1 else name)
+        Item(
+            source,
+            name.with_name(source.name.replace(".", "_")) if uses[str(name).lower()] > 1 else name,
+        )
         for source, name in zip(sources, names, strict=True)
     ]
 
@@ -34,8 +37,14 @@ def expanded(path: Path, output: Path | None = None) -> Iterator[Path]:
         yield path
         return
     children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
-    results = tuple(c.name.removesuffix("record.json") for c in children if c.name.endswith("_record.json"))
+    results = tuple(
+        c.name.removesuffix("record.json") for c in children if c.name.endswith("_record.json")
+    )
     for child in children:
         wanted = extension_of(child) or child.is_dir()
-        if wanted and child.resolve() != (output and output.resolve()) and not child.name.startswith(results):
+        if (
+            wanted
+            and child.resolve() != (output and output.resolve())
+            and not child.name.startswith(results)
+        ):
             yield from expanded(child, output)

@@ -39,7 +39,9 @@ class _Model:
     limits: tuple[float, float]
     state: np.ndarray
 
-    def applied(self, data: np.ndarray, mask: np.ndarray, core: tuple[slice, ...]) -> list[np.ndarray]:
+    def applied(
+        self, data: np.ndarray, mask: np.ndarray, core: tuple[slice, ...]
+    ) -> list[np.ndarray]:
         """Labels, memberships, hesitation and mask, each with a leading axis."""
         volume = _block_volume(data, mask, self.spacing)
         volume = volume if self.padding is None else without(volume, self.padding)
@@ -70,12 +72,16 @@ def cluster_in_blocks(
     slice_at_a_time: bool,
 ) -> Result:
     shape = spatial_shape(image.shape, spacing, channel_axis)
-    data = _lazy(image)[None] if channel_axis is None else da.moveaxis(_lazy(image), channel_axis, 0)
+    data = (
+        _lazy(image)[None] if channel_axis is None else da.moveaxis(_lazy(image), channel_axis, 0)
+    )
     grid = on_grid(shape, shape, 1)
     if mask is not None and np.shape(mask) != shape:
         raise InputError(f"The mask has shape {np.shape(mask)} and the image {shape}.")
     data = data.reshape(len(data), *grid)
-    data = data.rechunk((-1, "auto", "auto", "auto"), block_size_limit=_BLOCK_VOXELS * data.nbytes // prod(grid))
+    data = data.rechunk(
+        (-1, "auto", "auto", "auto"), block_size_limit=_BLOCK_VOXELS * data.nbytes // prod(grid)
+    )
     inside = da.broadcast_to(np.True_, (1, *grid), ((1,), *data.chunks[1:]))
     if mask is not None:
         inside = (_lazy(mask) != 0).reshape(1, *grid).rechunk(inside.chunks)
@@ -84,7 +90,9 @@ def cluster_in_blocks(
     halo = tuple(np.add(method.reach(outline), method.filter_reach(outline)).tolist())
     padding = corner_value(data) if mask is None else None
 
-    features, padding = _mosaic(data, inside, steps, halo, padding, progress.part(0, 0.7, "Sampling"))
+    features, padding = _mosaic(
+        data, inside, steps, halo, padding, progress.part(0, 0.7, "Sampling")
+    )
     features = survey(features, method.classes)
     method = method.pinned(features)
     fit = fitted(method, features, progress.part(0.7, 1))
@@ -121,7 +129,10 @@ def _block_volume(data: np.ndarray, mask: np.ndarray, spacing: tuple[float, ...]
 
 
 def _mapped(model: _Model, data: da.Array, inside: da.Array, halo: Reach) -> list[da.Array]:
-    depth = {a + 1: min(h, n - 1) * (len(c) > 1) for a, (h, n, c) in enumerate(zip(halo, data.shape[1:], data.chunks[1:], strict=True))}
+    depth = {
+        a + 1: min(h, n - 1) * (len(c) > 1)
+        for a, (h, n, c) in enumerate(zip(halo, data.shape[1:], data.chunks[1:], strict=True))
+    }
     chunks = [da.overlap.ensure_minimum_chunksize(depth[a], data.chunks[a]) for a in (1, 2, 3)]
     data, inside = (array.rechunk((-1, *chunks)) for array in (data, inside))
 
@@ -170,7 +181,9 @@ def _mosaic(
         volume = replace(volume, mask=masks[1], notes=notes)
     else:
         padding = None
-    return replace(Features.of(volume), counted=counted.reshape(masks[0].shape) & volume.mask), padding
+    return replace(
+        Features.of(volume), counted=counted.reshape(masks[0].shape) & volume.mask
+    ), padding
 
 
 def _cubes(
@@ -185,13 +198,18 @@ def _cubes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(channels, cubes, z, y, x) values, and their masks with and without the padding."""
     volume = _block_volume(data, mask, spacing)
-    masks = np.stack([volume.mask, volume.mask if padding is None else without(volume, padding).mask])
+    masks = np.stack(
+        [volume.mask, volume.mask if padding is None else without(volume, padding).mask]
+    )
     lattice = -(-np.array(volume.shape) // core)
     # One from each run of the lattice, which spreads them more evenly than free draws would.
     count = int(np.clip(round(share * lattice.prod()), 1, lattice.prod()))
     draws = (np.arange(count) + np.random.default_rng(seed).random(count)) * lattice.prod() / count
     size = [c + 2 * h for c, h in zip(core, halo, strict=True)]
-    values, kept = np.zeros((len(data), count, *size), data.dtype), np.zeros((2, count, *size), bool)
+    values, kept = (
+        np.zeros((len(data), count, *size), data.dtype),
+        np.zeros((2, count, *size), bool),
+    )
     for n, corner in enumerate(np.transpose(np.unravel_index(draws.astype(int), lattice)) * core):
         box = tuple(slice(at, at + c) for at, c in zip(corner, core, strict=True))
         _, target, source = with_halo(box, halo, volume.shape)

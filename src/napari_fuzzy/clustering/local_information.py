@@ -170,7 +170,9 @@ class _Remembering(WholeImage):
         shape, target, source = with_halo(box, self.halo, self.features.counted.shape)
         previous = np.zeros((len(self._previous), *shape), np.float32)
         previous[:, *target] = self._previous[:, *source]
-        return replace(tile, carried=tile.carried | {"previous": previous.reshape(len(previous), -1)})
+        return replace(
+            tile, carried=tile.carried | {"previous": previous.reshape(len(previous), -1)}
+        )
 
     def step(self, state: np.ndarray, progress: Progress) -> np.ndarray:
         self._previous, self.membership = self.membership, self._previous
@@ -187,7 +189,7 @@ def _trust(tile: Tile, reach: Reach, black: np.ndarray) -> np.ndarray:
     """2 + eta where a voxel's coefficient of variation is below its window's mean, else 2 - eta."""
     mean = tile.window_mean(tile.pixels, reach)
     variance = np.maximum(tile.window_mean(tile.pixels**2, reach) - mean**2, 0).sum(0)
-    variation = (variance / (((mean - black[:, None]) ** 2).sum(0) + 1e-6))[None]
+    variation = (variance / (((mean - black[:, None]) ** 2).sum(0) + 1e-10))[None]
     excess = (variation - tile.window_mean(variation, reach)).clip(-30, 30)
     eta = np.exp(-excess) * tile.inside
     eta /= np.maximum(tile.window_sum(eta, reach), 1e-30)

@@ -64,7 +64,10 @@ class LNLFCM(PatchFCM):
 
         def blend(tile: Tile) -> tuple[np.ndarray, np.ndarray]:
             patches = self.likeness(tile, volume, noise)
-            far, local = patches.average(search, ranked=True), self.local_average(tile, near, patches)
+            far, local = (
+                patches.average(search, ranked=True),
+                self.local_average(tile, near, patches),
+            )
             share, gap = far.best_match, far.mean - local.mean
             mean = local.mean + share * gap
             variance = local.variance + share * (far.variance - local.variance)

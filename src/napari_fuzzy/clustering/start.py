@@ -14,6 +14,7 @@ from .triangles import triangle_centers
 
 _ANY_RANGE = (-1e4, 1e4)  # squares and their sums stay finite in float32
 _PROTOTYPES = 96
+_SPLIT_NOISE = 2.6  # halving pure noise puts the first centres 2.3 standard deviations apart
 
 
 def survey(features: Features, classes: int) -> Features:
@@ -35,7 +36,7 @@ def survey(features: Features, classes: int) -> Features:
     centers = spread_centers(here[:, usual], classes)
     gaps = np.linalg.norm(centers[:, None] - centers, axis=2)[np.triu_indices(classes, 1)]
     noise = np.median(np.abs(here - there)[:, usual]) / 0.954
-    return wide if gaps.min() < 2 * noise else features
+    return wide if gaps.min() < _SPLIT_NOISE * noise else features
 
 
 def first_centers(features: Features, sample: Tile, classes: int, start: str) -> np.ndarray:
@@ -59,7 +60,7 @@ def spread_centers(values: np.ndarray, classes: int) -> np.ndarray:
     A prototype weighs the square root of its population, so that a small, distinct class
     outweighs one more split of a large one.
     """
-    values = np.ascontiguousarray(values[:, :: values.shape[1] // 16384 + 1], np.float32)
+    values = np.ascontiguousarray(values, np.float32)
     owner = _cover(values, values.mean(axis=1), max(_PROTOTYPES, 4 * classes))
     counts = np.bincount(owner)
     points = np.stack([np.bincount(owner, row) for row in values], axis=1) / counts[:, None]

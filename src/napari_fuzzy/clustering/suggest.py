@@ -60,10 +60,16 @@ def suggest_classes(
         for classes in range(2, _MOST_CLASSES + 1):
             report.part(0, 1, "Trying class counts")(classes / _MOST_CLASSES)
             method = KMeans(classes=classes)
-            centers = converge_on_sample(method, sample, spread_centers(values, classes), SILENT).state
-            separation[classes] = _separation(values, centers, method.membership(sample, centers) > 0)
+            centers = converge_on_sample(
+                method, sample, spread_centers(values, classes), SILENT
+            ).state
+            separation[classes] = _separation(
+                values, centers, method.membership(sample, centers) > 0
+            )
     distinct = [classes for classes, score in separation.items() if score > DISTINCT]
-    return Suggestion(max(distinct, default=max(separation, key=separation.__getitem__)), separation)
+    return Suggestion(
+        max(distinct, default=max(separation, key=separation.__getitem__)), separation
+    )
 
 
 def _separation(values: np.ndarray, centers: np.ndarray, members: np.ndarray) -> float:

@@ -87,7 +87,9 @@ def tile_boxes(volume: Volume, halo: Reach) -> list[Box]:
 
 
 def _within(outer: Box, inner: Box) -> Box:
-    return tuple(slice(o.start + i.start, o.start + i.stop) for o, i in zip(outer, inner, strict=True))
+    return tuple(
+        slice(o.start + i.start, o.start + i.stop) for o, i in zip(outer, inner, strict=True)
+    )
 
 
 def core_of(shape: tuple[int, ...], halo: Reach) -> Box:

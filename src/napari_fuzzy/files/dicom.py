@@ -36,7 +36,9 @@ def read(path: Path, name: str) -> list[Scan]:
 
 def _series_in(folder: Path) -> tuple[list[list[sitk.ImageFileReader]], int]:
     series: dict[tuple[object, ...], dict[object, sitk.ImageFileReader]] = defaultdict(dict)
-    files = [path for path in sorted(folder.iterdir()) if is_dicom(path) and path.name != "DICOMDIR"]
+    files = [
+        path for path in sorted(folder.iterdir()) if is_dicom(path) and path.name != "DICOMDIR"
+    ]
     unread = len(files)
     for path in files:
         with suppress(RuntimeError):

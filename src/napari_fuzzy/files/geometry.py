@@ -26,7 +26,9 @@ class Geometry:
     space_code: int = 1  # NIfTI's name for the world space
 
     @classmethod
-    def upright(cls, file_shape: tuple[int, ...], affine: np.ndarray, unit: str | None) -> "Geometry":
+    def upright(
+        cls, file_shape: tuple[int, ...], affine: np.ndarray, unit: str | None
+    ) -> "Geometry":
         directions = affine[2::-1, :3] / np.linalg.norm(affine[:3, :3], axis=0)
         axes = max(permutations(range(3)), key=lambda a: np.abs(directions[range(3), a]).sum())
         flips = tuple(bool(directions[row, axis] > 0) for row, axis in enumerate(axes))
@@ -85,7 +87,9 @@ class Geometry:
         voxels = voxels.reshape(*(*self.file_shape, 1, 1)[:3], *self.frame_shape, *trailing)
         frames = len(self.frame_shape)
         voxels = np.moveaxis(voxels, self.axes, range(frames, frames + 3))
-        return np.flip(voxels, tuple(frames + np.flatnonzero(self.flips))).reshape(self.shape + trailing)
+        return np.flip(voxels, tuple(frames + np.flatnonzero(self.flips))).reshape(
+            self.shape + trailing
+        )
 
     def to_file(self, array: np.ndarray) -> np.ndarray:
         """The inverse of `to_array`."""

@@ -28,7 +28,9 @@ def read(path: Path, name: str) -> list[Scan]:
         voxels = structured_to_unstructured(voxels)[..., :3]
     units = int(header["xyzt_units"])
     # With no unit stated, every other reader assumes millimetres.
-    geometry = Geometry.upright(image.shape, checked_affine(image.affine), _UNITS.get(units & 7, "mm"))
+    geometry = Geometry.upright(
+        image.shape, checked_affine(image.affine), _UNITS.get(units & 7, "mm")
+    )
     geometry = replace(
         geometry,
         frame_seconds=float(header["pixdim"][4]) * _SECONDS.get(units & 56, 0) or None,

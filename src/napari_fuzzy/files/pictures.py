@@ -27,7 +27,10 @@ def read(path: Path, name: str) -> list[Scan]:
             plain = "RGB" if colour else "L" if picture.mode in ("1", "LA") else None
             array = np.asarray(picture.convert(plain) if plain else picture)
     if colour:  # without alpha
-        colour, array = array.shape[-1] > 2, array[..., :3] if array.shape[-1] > 2 else array[..., 0]
+        colour, array = (
+            array.shape[-1] > 2,
+            array[..., :3] if array.shape[-1] > 2 else array[..., 0],
+        )
     shape = array.shape[: -1 if colour else None]
     geometry = Geometry.of_array(shape, np.ones(spatial), np.zeros(spatial), None)
     return [Scan(name, array.reshape(geometry.shape + array.shape[len(shape) :]), geometry)]

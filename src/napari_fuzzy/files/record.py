@@ -47,7 +47,9 @@ class Record:
             if body["format"] != FORMAT:
                 raise InputError(f"{path.name} is not a napari-fuzzy record.")
             if body["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{path.name} comes from a newer napari-fuzzy. Upgrade to open it.")
+                raise InputError(
+                    f"{path.name} comes from a newer napari-fuzzy. Upgrade to open it."
+                )
             body["method"] = METHODS[body["method"]](**body["parameters"])
             return cls(**{name: body[name] for name in cls.__dataclass_fields__ if name in body})
         except InputError:

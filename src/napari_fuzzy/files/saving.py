@@ -22,7 +22,9 @@ def images_of(result: Result, roles: Iterable[str]) -> dict[str, Any]:
     images = {"labels": result.labels, "membership": result.membership}
     images |= {"hesitation": result.hesitation, **result.extras}
     return {
-        role.replace(" ", "_"): np.moveaxis(image, 0, -1) if image.ndim > result.labels.ndim else image
+        role.replace(" ", "_"): np.moveaxis(image, 0, -1)
+        if image.ndim > result.labels.ndim
+        else image
         for role, image in images.items()
         if role in ("labels", *roles) or (role in result.extras and "extras" in roles)
     }

@@ -51,7 +51,9 @@ def _table(path: Path) -> pd.DataFrame:
             raise InputError(f"Line {number} has more values than there are columns.")
         if "".join(row).strip() and row != headings:
             kept[number] = [cell.strip() for cell in (row + [""] * len(names))[: len(names)]]
-    table = pd.DataFrame.from_dict(kept, orient="index", columns=names).drop(columns="", errors="ignore")
+    table = pd.DataFrame.from_dict(kept, orient="index", columns=names).drop(
+        columns="", errors="ignore"
+    )
     if table.columns.has_duplicates:
         raise InputError("Two columns have the same name.")
     if delimiter != ",":  # spreadsheets that write decimal commas part their cells otherwise
@@ -79,7 +81,9 @@ def _seeds_in(table: pd.DataFrame, shape: tuple[int, ...], geometry: Geometry | 
         raise InputError(f"The radius on line {table.index[radii < 0][0]} is negative.")
     classes, names = class_numbers(table["class"])
     if "name" in table:
-        names |= {int(k): from_text(n) for k, n in set(zip(classes, table["name"], strict=True)) if n}
+        names |= {
+            int(k): from_text(n) for k, n in set(zip(classes, table["name"], strict=True)) if n
+        }
     return SeedPoints(positions, classes, radii, names)
 
 

@@ -35,7 +35,9 @@ class Histogram:
             low, width = np.floor(low) - 0.5, np.ceil(width)
         edges = low + width * np.arange(int((high - low) / width) + 2)
         counts = np.histogram(grey, edges)[0]
-        sums = np.array([np.histogram(grey, edges, weights=row[at])[0] for row in result.membership])
+        sums = np.array(
+            [np.histogram(grey, edges, weights=row[at])[0] for row in result.membership]
+        )
         return cls(
             edges[:-1] + width / 2,
             counts / max(counts.max(), 1),

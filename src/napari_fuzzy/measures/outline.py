@@ -23,7 +23,9 @@ def outline_measures(region: np.ndarray, scale: Scale) -> dict[str, float]:
     region = region[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     extent = np.array(region.shape) * steps
     size = np.maximum(extent / extent.max() * _WORKING_SIDE, 1).round().astype(int)
-    coarse = region[*(slice(None, None, max(n // m, 1)) for n, m in zip(region.shape, size, strict=True))]
+    coarse = region[
+        *(slice(None, None, max(n // m, 1)) for n, m in zip(region.shape, size, strict=True))
+    ]
     blur = max(_WORKING_SIDE / max(region.shape), 1.5)  # enough to round off the pixels' steps
     soft = np.pad(skimage.transform.resize(coarse.astype(float), size, order=1), 2 + int(4 * blur))
     soft = scipy.ndimage.gaussian_filter(soft, blur)
@@ -41,7 +43,10 @@ def outline_measures(region: np.ndarray, scale: Scale) -> dict[str, float]:
 
 def _diameter(region: np.ndarray, steps: np.ndarray) -> float:
     rows = np.flatnonzero(region.any(axis=1))
-    left, right = region.argmax(axis=1)[rows], region.shape[1] - region[:, ::-1].argmax(axis=1)[rows]
+    left, right = (
+        region.argmax(axis=1)[rows],
+        region.shape[1] - region[:, ::-1].argmax(axis=1)[rows],
+    )
     corners = np.vstack([np.column_stack([rows + dy, x]) for dy in (0, 1) for x in (left, right)])
     hull = corners[scipy.spatial.ConvexHull(corners).vertices]
     return float(scipy.spatial.distance.pdist(hull * steps).max())

@@ -15,7 +15,9 @@ _MOST_CLASSES = 1024
 def confusion(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The values in each label image, and how many voxels hold each pair."""
     if first.shape != second.shape:
-        raise InputError(f"The labels have shapes {first.shape} and {second.shape}. They must match.")
+        raise InputError(
+            f"The labels have shapes {first.shape} and {second.shape}. They must match."
+        )
     if any(labels.dtype.kind not in "biu" for labels in (first, second)):
         raise InputError("Labels must be whole numbers. Convert them to an integer type.")
     rows, columns = (np.unique(labels) for labels in (first, second))

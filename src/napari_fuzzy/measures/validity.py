@@ -21,7 +21,9 @@ def validity(
     data = np.asarray(image)[None] if channel_axis is None else np.moveaxis(image, channel_axis, 0)
     # None of the indices looks at neighbours, so frames can be laid end to end.
     rows = (-1, result.labels.shape[-1])
-    volume = Volume.of(data.reshape(len(data), *rows), mask=result.mask.reshape(rows), channel_axis=0)
+    volume = Volume.of(
+        data.reshape(len(data), *rows), mask=result.mask.reshape(rows), channel_axis=0
+    )
     classes = len(result.label_values)
     membership = result.membership.reshape(classes, *volume.mask.shape)
     labels = result.labels.reshape(volume.mask.shape)
@@ -34,7 +36,9 @@ def validity(
         u = np.stack([row[box][inside] for row in membership])
         x = np.stack([channel[box][inside] for channel in volume.data]).astype(float)
         scatter = sum(w**2 @ ((x.T - v) ** 2).sum(axis=1) for w, v in zip(u, centers, strict=True))
-        level = ((x.mean(axis=0) - low) / span * (_GREY_LEVELS - 1)).round().clip(0, _GREY_LEVELS - 1)
+        level = (
+            ((x.mean(axis=0) - low) / span * (_GREY_LEVELS - 1)).round().clip(0, _GREY_LEVELS - 1)
+        )
         cell = np.searchsorted(result.label_values, labels[box][inside]) * _GREY_LEVELS + level
         joint = np.bincount(cell.astype(np.intp), minlength=classes * _GREY_LEVELS)
         entropy = -(u * np.log(np.maximum(u, 1e-30))).sum(dtype=float)

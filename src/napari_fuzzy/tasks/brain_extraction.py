@@ -48,7 +48,14 @@ class Head:
         body = filled(image > 0.2 * (bright - dark))
         if not body.any():
             return None
-        thinnest = int(np.argmin([(s.stop - s.start) * w.mean() * (n > 1) for s, w, n in zip(bounding_box(body), grid.widths, grid.shape, strict=True)]))
+        thinnest = int(
+            np.argmin(
+                [
+                    (s.stop - s.start) * w.mean() * (n > 1)
+                    for s, w, n in zip(bounding_box(body), grid.widths, grid.shape, strict=True)
+                ]
+            )
+        )
         area = np.moveaxis(body * grid.sizes / grid.widths[thinnest], thinnest, 0).sum(axis=(1, 2))
         millimetre = float(np.sqrt(area.max())) / _HEAD_WIDTH
         depth = grid.distances(~body)
@@ -68,7 +75,9 @@ class Head:
         scalp = (image > 0.5) & (from_core > _CORTEX)
         if scalp.sum() < 0.08 * (image > 0.5).sum() or not _surrounds(scalp, core):
             return None
-        return cls(volume, grid, millimetre, image.astype(np.float32), tissue, too_bright, from_core)
+        return cls(
+            volume, grid, millimetre, image.astype(np.float32), tissue, too_bright, from_core
+        )
 
     def brain(self, progress: Progress) -> np.ndarray:
         """The brain and the fluid round it, on the volume's own grid."""
@@ -76,7 +85,9 @@ class Head:
         seeds = np.zeros(grid.shape, np.uint8)
         seeds[(self.from_core > _CORTEX) | (~self.tissue & (self.from_core > _BRIDGE + 2))] = 2
         seeds[self.tissue & (self.from_core < _BRIDGE)] = 1
-        coarse = Volume(self.image[None], np.ones(grid.shape, bool), grid.cell_spacing, grid.shape, seeds)
+        coarse = Volume(
+            self.image[None], np.ones(grid.shape, bool), grid.cell_spacing, grid.shape, seeds
+        )
         walked = RandomWalker().run(coarse, progress).labels == 1
         solid = reachable(walked & self.tissue, np.flatnonzero(self.from_core == 0))
         swollen = filled(grid.distances(solid) <= _SULCUS * millimetre)
@@ -96,7 +107,10 @@ def filled(region: np.ndarray) -> np.ndarray:
         planes = np.moveaxis(region, axis, 0)
         apart = np.zeros((2 * len(planes), *planes.shape[1:]), bool)
         apart[::2] = ~planes
-        rim = border_indices((1, *planes.shape[1:])) + 2 * planes[0].size * np.arange(len(planes))[:, None]
+        rim = (
+            border_indices((1, *planes.shape[1:]))
+            + 2 * planes[0].size * np.arange(len(planes))[:, None]
+        )
         out |= np.moveaxis(~reachable(apart, rim.ravel())[::2], 0, axis)
     return out
 

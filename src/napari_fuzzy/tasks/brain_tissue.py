@@ -110,7 +110,10 @@ class BrainTissue(Method):
 
         return features.filtered(average, patches.filter_reach(volume), progress)
 
+
 STRENGTH, NEAR = 0.45, 2.0
+
+
 def _brain_in(volume: Volume, progress: Progress) -> tuple[Volume, dict[str, np.ndarray]]:
     stripped = without_padding(volume)
     head = Head.found_in(stripped)
@@ -126,7 +129,9 @@ def _brain_in(volume: Volume, progress: Progress) -> tuple[Volume, dict[str, np.
 
 def _memberships(features: Features, centers: np.ndarray, progress: Progress) -> np.ndarray:
     membership = np.zeros((len(centers), *features.counted.shape), np.float32)
-    low, high = (extreme(centers, axis=0)[:, None].astype(np.float32) for extreme in (np.min, np.max))
+    low, high = (
+        extreme(centers, axis=0)[:, None].astype(np.float32) for extreme in (np.min, np.max)
+    )
 
     def work(box: Box) -> None:
         tile = features.tile(box, POINTWISE)

@@ -6,14 +6,28 @@ Images here are (3, y, x) at a fixed working size, so sizes in pixels are shares
 import numpy as np
 import scipy
 
-P = dict(hair=5, dark=0.3, rim=0.06, g=0.5, r=0.0, ink=1.5, blue=0.08, cut=2.0, ridge=0.02, quad=0.1, shade=0.0)
+P = dict(
+    hair=5,
+    dark=0.3,
+    rim=0.06,
+    g=0.5,
+    r=0.0,
+    ink=1.5,
+    blue=0.08,
+    cut=2.0,
+    ridge=0.02,
+    quad=0.1,
+    shade=0.0,
+)
 
 
 def optical_density(colour: np.ndarray) -> np.ndarray:
     """-log of the light, in which pigments add and shading is an offset; without hair or glints."""
     light = np.maximum(colour, 0) / max(float(np.quantile(colour.max(axis=0), 0.95)), 1e-30)
     size = (1, int(P["hair"]), int(P["hair"]))
-    shaved = scipy.ndimage.grey_closing(scipy.ndimage.grey_opening(light, (1, 2, 2)) if 0 else light, size)
+    shaved = scipy.ndimage.grey_closing(
+        scipy.ndimage.grey_opening(light, (1, 2, 2)) if 0 else light, size
+    )
     return -np.log(scipy.ndimage.grey_opening(shaved, size) + 0.03)
 
 
@@ -66,11 +80,16 @@ def _shading(density: np.ndarray, skin: np.ndarray) -> np.ndarray:
     squared = y * y + x * x
     terms = np.stack([np.ones_like(y), y, x, squared, squared**2, y * y - x * x, x * y])
     known, values = terms[:, ::3, ::3][:, skin[::3, ::3]], density[:, ::3, ::3][:, skin[::3, ::3]]
-    restraint = np.diag([1e-6, *[P["ridge"] / 10] * 2, *[P["ridge"] / 30] * 2, *[P["quad"]] * 2]) * max(values.shape[1], 1)
+    restraint = np.diag(
+        [1e-6, *[P["ridge"] / 10] * 2, *[P["ridge"] / 30] * 2, *[P["quad"]] * 2]
+    ) * max(values.shape[1], 1)
     weights, used = np.ones(values.shape[1]), np.ones(len(terms), bool)
     for _ in range(5):
         rows = known * used[:, None]
-        fit = np.linalg.solve((rows * weights) @ rows.T + restraint * max(weights.mean(), 1e-3) , (rows * weights) @ values.T)
+        fit = np.linalg.solve(
+            (rows * weights) @ rows.T + restraint * max(weights.mean(), 1e-3),
+            (rows * weights) @ values.T,
+        )
         # Light only falls off outwards. A darker middle is the lesion, not shading.
         used[3:5] &= fit[3:5].mean(axis=1) >= 0
         misses = np.linalg.norm(values - fit.T @ rows, axis=0)

@@ -9,7 +9,24 @@ from ..progress import SILENT
 from ..volume import Volume
 from .dermoscopy import coordinates, pigment
 
-Q = dict(sm=1.5, cen=0.3, area=0.35, con=1.0, edge=2.0, ring=0.6, cutoff=0.45, grow=0.05, grow0=1.0, hull=0.5, opn=0.15, s2=0.06, gamma=0.7, first=0.5, noise=2.0, shape=1.0)
+Q = dict(
+    sm=1.5,
+    cen=0.3,
+    area=0.35,
+    con=1.0,
+    edge=2.0,
+    ring=0.6,
+    cutoff=0.45,
+    grow=0.05,
+    grow0=1.0,
+    hull=0.5,
+    opn=0.15,
+    s2=0.06,
+    gamma=0.7,
+    first=0.5,
+    noise=2.0,
+    shape=1.0,
+)
 
 
 def find_lesion(density, view):
@@ -25,14 +42,26 @@ def find_lesion(density, view):
             return None
         size = np.sqrt(spot.sum() / np.pi)
         away = scipy.ndimage.distance_transform_edt(~spot)
-        skin = view & (away >= min(0.4 * size + 3, np.quantile(away[view], 0.7) if spot[view].mean() < 0.7 else np.quantile(away[view],1-0.5*(1-spot[view].mean()))))
+        skin = view & (
+            away
+            >= min(
+                0.4 * size + 3,
+                np.quantile(away[view], 0.7)
+                if spot[view].mean() < 0.7
+                else np.quantile(away[view], 1 - 0.5 * (1 - spot[view].mean())),
+            )
+        )
     amount = pigment(density, view, skin)
     for _ in range(2):
         size = np.sqrt(spot.sum() / np.pi)
         away = scipy.ndimage.distance_transform_edt(~spot)
         near = view & (away < Q["ring"] * size + 6)
         smooth = scipy.ndimage.gaussian_filter(amount, Q["s2"] * size + 0.5)
-        smooth = np.sign(smooth) * np.abs(smooth) ** Q["gamma"] if 0 else (np.maximum(smooth, -0.04) + 0.05) ** Q["gamma"]
+        smooth = (
+            np.sign(smooth) * np.abs(smooth) ** Q["gamma"]
+            if 0
+            else (np.maximum(smooth, -0.04) + 0.05) ** Q["gamma"]
+        )
         centers = TIFCM().run(Volume.of(smooth, mask=near), SILENT).centers.ravel()
         level = centers[0] + Q["cutoff"] * ((centers[1] + centers[2]) / 2 - centers[0])
         region = scipy.ndimage.binary_fill_holes((smooth > level) & near)
@@ -42,10 +71,17 @@ def find_lesion(density, view):
         votes = np.bincount(pieces[spot], minlength=2)[1:]
         if not votes.any():
             break
-        spot = scipy.ndimage.distance_transform_edt(~np.isin(pieces, 1 + np.flatnonzero(votes >= 0.25 * votes.max()))) <= r + 1
+        spot = (
+            scipy.ndimage.distance_transform_edt(
+                ~np.isin(pieces, 1 + np.flatnonzero(votes >= 0.25 * votes.max()))
+            )
+            <= r + 1
+        )
         spot &= region
     size = np.sqrt(spot.sum() / np.pi)
-    sd = lambda m: scipy.ndimage.distance_transform_edt(m) - scipy.ndimage.distance_transform_edt(~m)
+    sd = lambda m: (
+        scipy.ndimage.distance_transform_edt(m) - scipy.ndimage.distance_transform_edt(~m)
+    )
     depth = (1 - Q["hull"]) * sd(spot) + Q["hull"] * sd(skimage.morphology.convex_hull_image(spot))
     return scipy.ndimage.gaussian_filter(depth, 0.08 * size) + Q["grow"] * size + Q["grow0"]
 
@@ -64,8 +100,13 @@ def _likeliest_spot(amount, view):
         total = lambda w: np.bincount(flat, w.ravel()) / np.maximum(area, 1)
         border = region & ~scipy.ndimage.binary_erosion(region)
         perimeter = np.maximum(total(border) * area, 1)
-        score = (np.maximum(total(np.sqrt(np.maximum(amount, 0))), 0) ** (2 * Q["con"]) * area ** Q["area"] * total(central)
-            * np.exp(-Q["edge"] * total(rim) * area / perimeter) * np.minimum(10 * area / perimeter**2, 1) ** (0.3 * Q["shape"]))
+        score = (
+            np.maximum(total(np.sqrt(np.maximum(amount, 0))), 0) ** (2 * Q["con"])
+            * area ** Q["area"]
+            * total(central)
+            * np.exp(-Q["edge"] * total(rim) * area / perimeter)
+            * np.minimum(10 * area / perimeter**2, 1) ** (0.3 * Q["shape"])
+        )
         score[0] = 0
         score[area < 0.001 * view.size] = 0
         if score.max() > best:

@@ -48,7 +48,9 @@ class SkinLesion(Method):
         density = optical_density(colour)
         odds = find_lesion(density, field_of_view(density) & inside, self.margin)
         notes = ("No lesion was found. If there is one, outline it with the fuzzy walker.",)
-        membership = _enlarged(np.full(inside.shape, -30) if odds is None else odds, volume, progress.part(0.5, 0.8))
+        membership = _enlarged(
+            np.full(inside.shape, -30) if odds is None else odds, volume, progress.part(0.5, 0.8)
+        )
         result = Result.from_membership(
             membership,
             volume.mask,
@@ -99,7 +101,9 @@ def _enlarged(odds: np.ndarray, volume: Volume, progress: Progress) -> np.ndarra
 
     def work(rows: Box) -> None:
         box = (*rows, slice(0, shape[2]))
-        np.multiply(grid.at_voxels(lesion, box)[0].clip(0, 1), volume.mask[box], out=membership[0][box])
+        np.multiply(
+            grid.at_voxels(lesion, box)[0].clip(0, 1), volume.mask[box], out=membership[0][box]
+        )
         np.subtract(volume.mask[box], membership[0][box], out=membership[1][box])
 
     parallel_map(work, slabs(shape, 1 << 19), progress)

@@ -57,6 +57,8 @@ def brightens_inward(volume: Volume) -> float:
     points = volume.sample(1 << 14)
     depth = grid.distances(outside)[*(grid.cells_of(axis, at) for axis, at in enumerate(points))]
     values = volume.values_at(points)[0][np.argsort(depth, kind="stable")]
-    shallow, deep = (values[int(a * len(values)) : int(b * len(values)) + 1] for a, b in ((0.1, 0.4), (0.6, 0.9)))
+    shallow, deep = (
+        values[int(a * len(values)) : int(b * len(values)) + 1] for a, b in ((0.1, 0.4), (0.6, 0.9))
+    )
     below = (np.searchsorted(np.sort(shallow), deep, side) for side in ("left", "right"))
     return float(sum(below).mean() / 2 / len(shallow))

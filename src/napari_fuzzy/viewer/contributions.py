@@ -23,7 +23,9 @@ LayerData = tuple[Any, dict[str, Any], str]
 
 def get_reader(path: str | list[str]) -> Callable[[str | list[str]], list[LayerData]] | None:
     paths = [Path(p) for p in ([path] if isinstance(path, str) else path)]
-    ours = all(formats.extension_of(p) or formats.is_dicom(p) or formats.is_dicom_folder(p) for p in paths)
+    ours = all(
+        formats.extension_of(p) or formats.is_dicom(p) or formats.is_dicom_folder(p) for p in paths
+    )
     return _read if ours else None
 
 
@@ -51,7 +53,9 @@ def write_layer(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
     data = data[0] if attributes.get("multiscale") else data
     if (origin := metadata.get(ORIGIN_KEY)) is not None and data.shape == origin.source.grid:
         geometry = origin.source.file_geometry()
-        data = origin.source.in_whole_image(data.reshape(origin.source.shape)).reshape(geometry.shape)
+        data = origin.source.in_whole_image(data.reshape(origin.source.shape)).reshape(
+            geometry.shape
+        )
     else:
         geometry = _geometry_for(data, attributes)
     trailing = data.shape[-1:] if attributes.get("rgb") else ()
@@ -62,11 +66,21 @@ def write_layer(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
 def _geometry_for(data: Any, attributes: dict[str, Any]) -> Geometry:
     """Labels drawn by hand carry no geometry, so they take that of the scan that they lie on."""
     names = ("scale", "translate", "rotate", "shear", "affine", "units", "axis_labels", "metadata")
-    stand_in = Image(np.broadcast_to(np.uint8(0), data.shape), rgb=attributes.get("rgb", False), **{n: attributes[n] for n in names})
+    stand_in = Image(
+        np.broadcast_to(np.uint8(0), data.shape),
+        rgb=attributes.get("rgb", False),
+        **{n: attributes[n] for n in names},
+    )
     viewer, ndim = napari.current_viewer(), stand_in.ndim
-    layers: list[Layer] = [] if viewer is None or GEOMETRY_KEY in stand_in.metadata else list(viewer.layers)
+    layers: list[Layer] = (
+        [] if viewer is None or GEOMETRY_KEY in stand_in.metadata else list(viewer.layers)
+    )
     for layer in layers:
-        if isinstance(layer, Image) and not layer.multiscale and layer.data.shape[: layer.ndim] == data.shape:
+        if (
+            isinstance(layer, Image)
+            and not layer.multiscale
+            and layer.data.shape[: layer.ndim] == data.shape
+        ):
             if np.allclose(between(layer, stand_in, ndim), np.eye(ndim + 1), atol=1e-3):
                 return file_geometry_of(layer, layer.data)()
     return file_geometry_of(stand_in, data)()
@@ -75,14 +89,21 @@ def _geometry_for(data: Any, attributes: dict[str, Any]) -> Geometry:
 def brain_sample() -> list[LayerData]:
     image, truth, geometry = samples.brain_mri()
     return [
-        (truth, {"name": "true tissues", "visible": False, **placement_of_file(geometry)}, "labels"),
+        (
+            truth,
+            {"name": "true tissues", "visible": False, **placement_of_file(geometry)},
+            "labels",
+        ),
         (image, {"name": "brain MRI", **placement_of_file(geometry)}, "image"),
     ]
 
 
 def phantom_sample() -> list[LayerData]:
     image, truth = samples.phantom()
-    return [(truth, {"name": "true classes", "visible": False}, "labels"), (image, {"name": "phantom"}, "image")]
+    return [
+        (truth, {"name": "true classes", "visible": False}, "labels"),
+        (image, {"name": "phantom"}, "image"),
+    ]
 
 
 def lesion_sample() -> list[LayerData]:

@@ -86,9 +86,11 @@ def place(layer: Layer, wanted: dict[str, Any]) -> None:
 
 def placement_of_file(geometry: Geometry) -> dict[str, Any]:
     frames, axes = len(geometry.frame_shape), len(geometry.spacing)
+    # Short mantissas keep napari's slider arithmetic exact; otherwise it can lose the last slice.
+    spacing, origin = (a.astype(np.float32).tolist() for a in (geometry.spacing, geometry.origin))
     return {
-        "scale": (*[1.0] * frames, *geometry.spacing),
-        "translate": (*[0.0] * frames, *geometry.origin),
+        "scale": (*[1.0] * frames, *spacing),
+        "translate": (*[0.0] * frames, *origin),
         "units": ("pixel",) * frames + (_NAPARI_UNITS[geometry.unit],) * axes,
         "axis_labels": (*["time", "frame"][:frames], *["frames"] * (frames - 2), *"zyx"[-axes:]),
         "metadata": {GEOMETRY_KEY: geometry},

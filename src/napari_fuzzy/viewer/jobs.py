@@ -123,4 +123,6 @@ def _message(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "The computer ran out of memory. Crop the image, or use a coarser level."
     logging.getLogger("napari_fuzzy").error("A run failed", exc_info=error)
-    return f"Something went wrong in the plugin ({type(error).__name__}: {error}). Please report it."
+    return (
+        f"Something went wrong in the plugin ({type(error).__name__}: {error}). Please report it."
+    )

@@ -21,7 +21,9 @@ def open_viewer(files: list[Path], dock: str) -> Any:
     try:
         viewer = napari.Viewer(title="napari-fuzzy")
     except ImportError as error:
-        raise InputError("The viewer needs Qt: install napari-fuzzy with the extra `all`.") from error
+        raise InputError(
+            "The viewer needs Qt: install napari-fuzzy with the extra `all`."
+        ) from error
     for path in paths:
         ours = path.suffix.lower() not in _NAPARIS_OWN and get_reader(str(path))
         viewer.open(path, plugin=PLUGIN if ours else "napari")

@@ -76,7 +76,11 @@ class ResultLayers:
 
     def is_edited(self, role: Any) -> bool:
         layer, made = self.get(role), self._as_made.get(role)
-        return layer is not None and isinstance(made, np.ndarray) and not np.array_equal(layer.data, made)
+        return (
+            layer is not None
+            and isinstance(made, np.ndarray)
+            and not np.array_equal(layer.data, made)
+        )
 
     def hide(self) -> None:
         for layer in self._layers.values():
@@ -87,13 +91,22 @@ class ResultLayers:
         self.show_labels(source, result.labels, named_classes(result, background))
         yield
         wanted: list[Any] = ["labels", "hesitation", *result.extras]
-        doubt = {"colormap": fading("#ffffff"), "contrast_limits": (0, 1), "gamma": 2, "opacity": 0.5}
+        doubt = {
+            "colormap": fading("#ffffff"),
+            "contrast_limits": (0, 1),
+            "gamma": 2,
+            "opacity": 0.5,
+        }
         self.show_image("hesitation", "hesitation", source, result.hesitation, **doubt)
         for label, name, membership in zip(
             result.label_values, result.class_names, result.membership, strict=True
         ):
             yield
-            style = {"colormap": fading(colour_of(label)), "contrast_limits": (0, 1), "visible": False}
+            style = {
+                "colormap": fading(colour_of(label)),
+                "contrast_limits": (0, 1),
+                "visible": False,
+            }
             self.show_image(label, f"{name} membership", source, membership, **style)
             wanted.append(label)
         for role, image in result.extras.items():
@@ -133,7 +146,9 @@ class ResultLayers:
         labels = self._as_made[role] = labels.reshape(source.grid)
         own = labels.copy() if isinstance(labels, np.ndarray) else labels
         layer = self._updated(role, source, own)
-        colours = {k: "transparent" if name == BACKGROUND else colour_of(k) for k, name in names.items()}
+        colours = {
+            k: "transparent" if name == BACKGROUND else colour_of(k) for k, name in names.items()
+        }
         if layer is None:
             style = {"opacity": 0.5, "colormap": label_colours(colours)} | style
             layer = self._added(role, role, source, Labels, own, **style)
@@ -160,10 +175,23 @@ class ResultLayers:
         return layer
 
     def _added(
-        self, role: Any, name: str, source: Source, kind: Any, data: Any, is_input: bool = False, **style: Any
+        self,
+        role: Any,
+        name: str,
+        source: Source,
+        kind: Any,
+        data: Any,
+        is_input: bool = False,
+        **style: Any,
     ) -> Any:
         metadata = {ORIGIN_KEY: Origin(source, is_input)}
-        layer = kind(data, name=f"{self._title} {name}".strip(), metadata=metadata, **source.placement, **style)
+        layer = kind(
+            data,
+            name=f"{self._title} {name}".strip(),
+            metadata=metadata,
+            **source.placement,
+            **style,
+        )
         with keeping_selection(self._viewer):
             self._viewer.add_layer(layer)
         self._layers[role] = layer

@@ -27,8 +27,14 @@ from .source import Source, with_channels
 MEASURES = {
     "partition_coefficient": ("PC", "Partition coefficient: higher is crisper, not more right."),
     "partition_entropy": ("PE", "Partition entropy: lower is crisper, not more right."),
-    "xie_beni": ("Xie-Beni", "Lower means tighter, better separated intensities. It ignores shape."),
-    "entropy_e": ("E", "Paper A's entropy: least for any threshold, so it cannot reward denoising."),
+    "xie_beni": (
+        "Xie-Beni",
+        "Lower means tighter, better separated intensities. It ignores shape.",
+    ),
+    "entropy_e": (
+        "E",
+        "Paper A's entropy: least for any threshold, so it cannot reward denoising.",
+    ),
     "dice": ("Dice", "Overlap with the reference, from 0 to 1."),
     "jaccard": ("Jaccard", "Overlap with the reference; stricter than Dice, in the same order."),
     "accuracy": ("Accuracy", "The share of voxels that are right. A large background flatters it."),
@@ -71,7 +77,9 @@ class Request:
         result = segment_frames(image, self.method, source.frame_axes, mask, None, *where)
         return self.finished(image, mask, None, result, began)
 
-    def finished(self, image: np.ndarray, mask: Any, seeds: Any, result: Result, began: float) -> "Run":
+    def finished(
+        self, image: np.ndarray, mask: Any, seeds: Any, result: Result, began: float
+    ) -> "Run":
         seconds = time.perf_counter() - began
         triangular = getattr(self.method, "start", "") == "triangles"
         histogram = Histogram.of(image, result, triangular)
@@ -98,9 +106,13 @@ class Run:
         result = replace(self.result, labels=labels.reshape(self.result.labels.shape), notes=notes)
         scale = self.request.scale
         measurements = self.request.method.measurements(result, scale)
-        return replace(self, result=result, classes=class_rows(result, scale), measurements=measurements)
+        return replace(
+            self, result=result, classes=class_rows(result, scale), measurements=measurements
+        )
 
-    def measures(self, reference: np.ndarray | None, listener: Listener) -> dict[str, dict[str, float]]:
+    def measures(
+        self, reference: np.ndarray | None, listener: Listener
+    ) -> dict[str, dict[str, float]]:
         """By column: "All", with the means over classes, then each class of the reference."""
         if self.image is None:
             raise InputError("Measures need the result in memory. Segment the current slice.")
@@ -110,7 +122,9 @@ class Run:
         if reference is not None:
             # Frames lie far apart, so that no surface distance crosses between them.
             spacing = (*[1e6] * source.frame_axes, *self.request.scale.spacing)
-            scores = overlap(self.result.labels, np.asarray(reference), spacing, Progress(listener, "Measuring"))
+            scores = overlap(
+                self.result.labels, np.asarray(reference), spacing, Progress(listener, "Measuring")
+            )
             for name in next(iter(scores.values())):
                 columns["All"][name] = float(np.mean([score[name] for score in scores.values()]))
             columns |= {f"Ref. {value}": score for value, score in scores.items()}
@@ -123,7 +137,9 @@ class Run:
             raise InputError(f"Give {path.name} an ending, such as .nii.gz, .nrrd, .png or .zarr.")
         if self.image is None:  # thick blocks, which are much faster to write than the viewer's
             image, channel_axis = with_channels(source, request.others)
-            result = segment_in_blocks(image, request.method, self.mask, source.spacing, channel_axis, listener)
+            result = segment_in_blocks(
+                image, request.method, self.mask, source.spacing, channel_axis, listener
+            )
         geometry = source.file_geometry()
         images = images_of(result, ("membership", "hesitation", "extras"))
         images |= given_images(self.mask, self.seeds, source.shape)
@@ -138,4 +154,6 @@ class Run:
         )
         stem = path.with_name(formats.name_of(path).removesuffix("_labels"))
         progress = Progress(listener, "Saving")
-        return save_run(stem, extension, result, images, record, geometry, request.scale, overwrite, progress)
+        return save_run(
+            stem, extension, result, images, record, geometry, request.scale, overwrite, progress
+        )

@@ -24,7 +24,9 @@ class _State:
     features: pd.DataFrame
 
     def same(self, other: "_State") -> bool:
-        moved = not np.array_equal(self.data, other.data) or not np.array_equal(self.size, other.size)
+        moved = not np.array_equal(self.data, other.data) or not np.array_equal(
+            self.size, other.size
+        )
         return not moved and self.features.equals(other.features)
 
 
@@ -42,7 +44,9 @@ def new_points(source: Source) -> Points:
         canvas_size_limits=(5, 10000),
         **geometry.placement(image),
     )
-    layer.current_size = max(round(_CLICK_DIAMETER * longest / steps[-1]), 2) * _drawn_ratio(layer, source)
+    layer.current_size = max(round(_CLICK_DIAMETER * longest / steps[-1]), 2) * _drawn_ratio(
+        layer, source
+    )
     return layer
 
 
@@ -105,20 +109,34 @@ class SeedLayer(QObject):
         ndim = min(self.layer.ndim, image.ndim)
         # Points with fewer axes than the image show on every slice; they seed the one in view.
         voxels = np.tile(geometry.voxel_in_view(viewer, image), (count, 1))
-        voxels[:, -ndim:] = geometry.mapped(geometry.between(self.layer, image, ndim), self.layer.data[:, -ndim:])
+        voxels[:, -ndim:] = geometry.mapped(
+            geometry.between(self.layer, image, ndim), self.layer.data[:, -ndim:]
+        )
         voxels = geometry.mapped(np.linalg.inv(source.to_layer), voxels)
-        fixed = [a for a, role in enumerate(source.roles) if a not in source.space and role != "channel"]
+        fixed = [
+            a for a, role in enumerate(source.roles) if a not in source.space and role != "channel"
+        ]
         here = (np.floor(voxels[:, fixed] + 0.5) == 0).all(axis=1)
         radii = self.layer.size / 2 / self._size_per_voxel(source)
-        return SeedPoints(voxels[here][:, source.space].round(6), self.classes[here], radii[here].round(6))
+        return SeedPoints(
+            voxels[here][:, source.space].round(6), self.classes[here], radii[here].round(6)
+        )
 
     def add(self, source: Source, points: SeedPoints) -> None:
         voxels = np.zeros((len(points.classes), len(source.grid)))
         voxels[:, source.space] = points.positions
         matrix = geometry.between(source.layer, self.layer, len(source.grid)) @ source.to_layer
         now, sizes = self._state(), 2 * points.radii * self._size_per_voxel(source)
-        features = pd.concat([now.features, pd.DataFrame({"class": points.classes})], ignore_index=True)
-        self._restore(_State(np.vstack([now.data, geometry.mapped(matrix, voxels)]), np.r_[now.size, sizes], features))
+        features = pd.concat(
+            [now.features, pd.DataFrame({"class": points.classes})], ignore_index=True
+        )
+        self._restore(
+            _State(
+                np.vstack([now.data, geometry.mapped(matrix, voxels)]),
+                np.r_[now.size, sizes],
+                features,
+            )
+        )
         self._note_edit()
 
     def clear(self) -> None:

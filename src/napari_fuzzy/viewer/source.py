@@ -40,7 +40,12 @@ class Source:
 
     @classmethod
     def of(
-        cls, viewer: Any, layer: Image | None, scope: str = WHOLE, level: int = 0, one_frame: bool = False
+        cls,
+        viewer: Any,
+        layer: Image | None,
+        scope: str = WHOLE,
+        level: int = 0,
+        one_frame: bool = False,
     ) -> "Source":
         if layer is None:
             raise InputError("There is no image. Open one, or try File > Open Sample.")
@@ -81,7 +86,9 @@ class Source:
     @property
     def grid_window(self) -> tuple[slice, ...]:
         """Where the grid lies in that of the whole image."""
-        return tuple(slice(s.start, s.start + n) for s, n in zip(self.window, self.grid, strict=True))
+        return tuple(
+            slice(s.start, s.start + n) for s, n in zip(self.window, self.grid, strict=True)
+        )
 
     @property
     def slices_apart(self) -> bool:
@@ -141,7 +148,11 @@ class Source:
         if not isinstance(data, np.ndarray):
             import dask.array
 
-            data = data if isinstance(data, dask.array.Array) else dask.array.from_array(data, name=False)
+            data = (
+                data
+                if isinstance(data, dask.array.Array)
+                else dask.array.from_array(data, name=False)
+            )
         data = data[self.window][..., :3] if data.ndim > len(self.roles) else data[self.window]
         if "channel" in self.roles:
             data = np.moveaxis(data, self.roles.index("channel"), -1)
@@ -160,7 +171,9 @@ class Source:
         data = layer.data[0] if layer.multiscale else layer.data
         if layer.ndim > ndim and np.prod(data.shape[:-ndim]) > 1:
             raise InputError(f"The layer “{layer.name}” has more axes than the image.")
-        return lambda: self._spread(_resampled(data.reshape(data.shape[-ndim:]), matrix, self.grid[-ndim:]))
+        return lambda: self._spread(
+            _resampled(data.reshape(data.shape[-ndim:]), matrix, self.grid[-ndim:])
+        )
 
     def _spread(self, array: np.ndarray) -> np.ndarray:
         """A layer with fewer axes than the image applies at every step along the others."""
@@ -174,7 +187,9 @@ class Source:
         array = array.reshape(*self.grid, *trailing)
         if tuple(whole) == self.grid:
             return array
-        require_memory(np.prod(whole) * array.nbytes / np.prod(self.grid), "Saving", "Crop the image.")
+        require_memory(
+            np.prod(whole) * array.nbytes / np.prod(self.grid), "Saving", "Crop the image."
+        )
         out = np.zeros((*whole, *trailing), array.dtype)
         out[self.grid_window] = array
         return out
@@ -218,7 +233,9 @@ def _resampled(data: Any, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndar
     if fits and np.allclose(matrix[:-1], np.column_stack([np.eye(len(shape)), offset]), atol=1e-4):
         part = data[tuple(slice(at, at + n) for at, n in zip(offset, shape, strict=True))]
         return part.copy() if isinstance(part, np.ndarray) else part
-    return scipy.ndimage.affine_transform(data, matrix, output_shape=shape, order=0, mode="grid-constant")
+    return scipy.ndimage.affine_transform(
+        data, matrix, output_shape=shape, order=0, mode="grid-constant"
+    )
 
 
 def _outlines(layer: Shapes) -> list[np.ndarray]:

@@ -86,13 +86,17 @@ class Walks:
         if kept is None or kept.key != key or not np.array_equal(kept.mask, mask):
             self._kept = kept = None
             image, channel_axis = request.loaded()
-            volume = Volume.of(image, mask=mask, spacing=request.source.spacing, channel_axis=channel_axis)
+            volume = Volume.of(
+                image, mask=mask, spacing=request.source.spacing, channel_axis=channel_axis
+            )
             assert isinstance(request.method, Walker)
             walk = request.method.prepare(volume, progress.part(0, 1, "Weighing edges"))
             self._kept = kept = _Kept(key, image, mask, walk)
         return kept
 
-    def run(self, request: Request, seeds: Seeds, listener: Listener) -> Iterator[Unseeded | Preview | Run]:
+    def run(
+        self, request: Request, seeds: Seeds, listener: Listener
+    ) -> Iterator[Unseeded | Preview | Run]:
         began = time.perf_counter()
         with reporting_to(listener) as progress:
             kept, painted = self.prepared(request, progress.part(0, 0.1)), seeds.image()
@@ -105,7 +109,11 @@ class Walks:
                 return
             stage = "Walking"
             if volume.mask.size > _PREVIEW_ABOVE:
-                yield Preview(request.source, kept.walk.preview(volume.seeds, progress.part(0.1, 0.2, stage)))
+                yield Preview(
+                    request.source, kept.walk.preview(volume.seeds, progress.part(0.1, 0.2, stage))
+                )
                 stage = "Preview on screen. Refining"
             result = kept.walk.solve(volume.seeds, progress.part(0.2, 1, stage)).shaped_like(volume)
-        yield request.finished(kept.image, kept.mask, painted, result.renamed(seeds.points.names), began)
+        yield request.finished(
+            kept.image, kept.mask, painted, result.renamed(seeds.points.names), began
+        )

@@ -14,12 +14,16 @@ class Appearance:
         values, total = image.reshape(len(image), -1), np.cumsum(importance, dtype=float)
         drawn = np.searchsorted(total, (np.arange(_SAMPLE) + 0.5) / _SAMPLE * total[-1])
         sample = values[:, drawn].T
-        shades = sample[np.argsort(sample.sum(axis=1))[np.linspace(6, _SAMPLE - 7, _SHADES, dtype=int)]]
+        shades = sample[
+            np.argsort(sample.sum(axis=1))[np.linspace(6, _SAMPLE - 7, _SHADES, dtype=int)]
+        ]
         for _ in range(4):
             nearest = ((sample[:, None] - shades) ** 2).sum(axis=2).argmin(axis=1)
             members = (nearest == np.arange(_SHADES)[:, None]) + np.float32(1e-9)
             shades = members @ sample / members.sum(axis=1, keepdims=True)
-        costs = sum((row - levels[:, None]) ** 2 for row, levels in zip(values, shades.T, strict=True))
+        costs = sum(
+            (row - levels[:, None]) ** 2 for row, levels in zip(values, shades.T, strict=True)
+        )
         least = np.min(costs, axis=0)
         width = least[drawn].mean() * _SOFTNESS / len(values) + 1e-8
         self._degrees = np.exp(np.maximum((least - costs) / width, -30))

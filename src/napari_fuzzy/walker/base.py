@@ -21,7 +21,11 @@ class PreparedWalk(ABC):
     """
 
     def __init__(self, volume: Volume) -> None:
-        if any(np.isinf(step) for step, n in zip(volume.spacing, volume.mask.shape, strict=True) if n > 1):
+        if any(
+            np.isinf(step)
+            for step, n in zip(volume.spacing, volume.mask.shape, strict=True)
+            if n > 1
+        ):
             raise InputError("A walker needs finite spacing. Segment one slice, or the volume.")
         self.volume = volume
 

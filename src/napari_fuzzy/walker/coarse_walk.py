@@ -55,8 +55,12 @@ def coarse_walk(image: np.ndarray, seeding: Seeding, rules: bool, progress: Prog
 
 def _grown(box: Box, volume: Volume, share: float) -> Box:
     steps = np.where(np.isfinite(volume.spacing), volume.spacing, 1)
-    margins = share * max((s.stop - s.start) * step for s, step in zip(box, steps, strict=True)) / steps
-    return tuple(slice(s.start - int(m), s.stop + int(m)) for s, m in zip(box, margins, strict=True))
+    margins = (
+        share * max((s.stop - s.start) * step for s, step in zip(box, steps, strict=True)) / steps
+    )
+    return tuple(
+        slice(s.start - int(m), s.stop + int(m)) for s, m in zip(box, margins, strict=True)
+    )
 
 
 def _normalised(rows: np.ndarray) -> np.ndarray:
@@ -88,7 +92,9 @@ class _Scene:
         doubt = (1 - _lead(guessed) ** 2 + 4e-4) * importance
         usual = np.float32(np.average(slope, weights=doubt) + 1e-6 / scale)
 
-        far = geodesic_distances(grid, image * (_EDGE_COST / usual), self.coverage > 0, self.shares > 0)
+        far = geodesic_distances(
+            grid, image * (_EDGE_COST / usual), self.coverage > 0, self.shares > 0
+        )
         far += grid.finest / 2
         prior = _normalised(guessed * (far.min(axis=0) / far) ** np.float32(_GEODESIC_SAY))
         pull = np.float32(_PULL / scale**2) * grid.sizes * (_lead(prior) + 0.02) ** _PULL_FOCUS
@@ -101,7 +107,9 @@ class _Scene:
         for done in range(_ROUNDS):
             progress((done + 1) / (_ROUNDS + 1))
             ambiguity = 1 - _lead(walk) + np.float32(1e-6)
-            weights = _normalised(walk**_PURITY) * ((ambiguity + _SURROUND * near_seeds) * importance)
+            weights = _normalised(walk**_PURITY) * (
+                (ambiguity + _SURROUND * near_seeds) * importance
+            )
             weights /= weights.sum(axis=(1, 2, 3), keepdims=True) + 1e-30
             appearance = appearance or Appearance(image, weights.sum(axis=0))
             looks, separability = appearance.memberships(weights)
@@ -114,20 +122,29 @@ class _Scene:
 
     def _change_along(self, looks: np.ndarray, walk: np.ndarray) -> np.ndarray:
         heading, change = (self.grid.gradient(rows, self.coverage > 0) for rows in (walk, looks))
-        return (change * heading).sum(axis=(0, 1)) / (np.sqrt((heading**2).sum(axis=(0, 1))) + 1e-12)
+        return (change * heading).sum(axis=(0, 1)) / (
+            np.sqrt((heading**2).sum(axis=(0, 1))) + 1e-12
+        )
 
     def _solved(
         self, start: np.ndarray, strength: np.ndarray, pull: np.ndarray, prior: np.ndarray
     ) -> np.ndarray:
         # A cell that is partly outside the mask may hide a gap, so it conducts badly.
-        resistance = 1 / ((np.exp(-np.minimum(strength, 30)) + _LEAST_WEIGHT) * (self.coverage**4 + 1e-3))
+        resistance = 1 / (
+            (np.exp(-np.minimum(strength, 30)) + _LEAST_WEIGHT) * (self.coverage**4 + 1e-3)
+        )
         weights = [
-            2 * self.grid.conductance(axis) / np.add(*ends(resistance, axis)) * np.logical_and(*ends(self.coverage, axis))
+            2
+            * self.grid.conductance(axis)
+            / np.add(*ends(resistance, axis))
+            * np.logical_and(*ends(self.coverage, axis))
             for axis in range(3)
         ]
         free = ~self.shares.any(axis=0)
         start = np.where(free, start, self.shares).astype(np.float32)
         tie = ((pull * (self.coverage + 1e-3)).astype(np.float32), prior.astype(np.float32))
-        solution = Solver([w.astype(np.float32) for w in weights], SILENT).solve(start, free, SILENT, 1e-2, tie)
+        solution = Solver([w.astype(np.float32) for w in weights], SILENT).solve(
+            start, free, SILENT, 1e-2, tie
+        )
         self.iterations += solution.iterations
         return solution.probabilities

@@ -44,7 +44,9 @@ class _Sides:
     def __init__(self, walk: CoarseWalk, noise: float, ndim: int) -> None:
         grid, labels = walk.grid, walk.probabilities.argmax(axis=0)
         outline = outline_of(labels)
-        owned = (labels == np.arange(len(walk.probabilities))[:, None, None, None]).astype(np.float32)
+        owned = (labels == np.arange(len(walk.probabilities))[:, None, None, None]).astype(
+            np.float32
+        )
         # Cells on the outline may straddle it, so they count only where a class has no others.
         weights = owned * walk.coverage * np.where(outline, np.float32(0.02), 1)
         powers = np.concatenate([walk.means, (walk.means**2).sum(axis=0, keepdims=True)])
@@ -60,13 +62,17 @@ class _Sides:
         texture = (self._near * scatter).sum(axis=0)
         variance = np.maximum(texture, noise**2 / (3.5**ndim if noisy else 1)) + 1e-8
         trust = np.interp(contrast / np.sqrt(variance), _CLEAR, (0, 1))
-        trust *= np.minimum(20 * (1 - self._near.max(axis=0)), 1).clip(0) * (self._near.max(axis=0) < 0.995)
+        trust *= np.minimum(20 * (1 - self._near.max(axis=0)), 1).clip(0) * (
+            self._near.max(axis=0) < 0.995
+        )
         self._fields = np.array([trust, -0.5 / np.maximum(variance, contrast**2 / 40)], np.float32)
         self._trusted = trust > 0
 
     def box_within(self, box: Box) -> Box | None:
         """The part of `box` in which any voxel decides for itself."""
-        ends = [self._grid.cells_of(axis, np.array([s.start, s.stop - 1])) for axis, s in enumerate(box)]
+        ends = [
+            self._grid.cells_of(axis, np.array([s.start, s.stop - 1])) for axis, s in enumerate(box)
+        ]
         cells = tuple(slice(max(first - 1, 0), last + 2) for first, last in ends)
         if not self._trusted[cells].any():
             return None
@@ -75,7 +81,10 @@ class _Sides:
             slice(max(c.start + f.start - 1, 0), min(c.start + f.stop + 1, n))
             for c, f, n in zip(cells, found, self._grid.shape, strict=True)
         )
-        near = [slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(box, self._grid.voxels_of(wide), strict=True)]
+        near = [
+            slice(max(a.start, b.start), min(a.stop, b.stop))
+            for a, b in zip(box, self._grid.voxels_of(wide), strict=True)
+        ]
         return tuple(near) if all(side.start < side.stop for side in near) else None
 
     def decide(self, probabilities: np.ndarray, voxels: np.ndarray, box: Box) -> None:
@@ -96,5 +105,7 @@ def _smoothed(image: np.ndarray, volume: Volume, box: Box, blur: float) -> np.nd
     stack = np.concatenate([image[:, *wide], volume.mask[None, *wide]])
     if whole := volume.mask[wide].all():
         stack = stack[:-1]
-    smooth = scipy.ndimage.gaussian_filter(stack, [0, *widths], truncate=2, mode="nearest")[:, *core]
+    smooth = scipy.ndimage.gaussian_filter(stack, [0, *widths], truncate=2, mode="nearest")[
+        :, *core
+    ]
     return smooth if whole else smooth[:-1] / np.maximum(smooth[-1], 1e-6)

@@ -50,7 +50,7 @@ class _PreparedFuzzy(PreparedWalk):
         if self._previewed is not None and np.array_equal(self._previewed[0], seeds):
             return self._previewed[1:]
         seeding = Seeding.of(self.volume, seeds)
-        return seeding, coarse_walk(self._image, seeding, self._rules, progress)
+        return seeding, coarse_walk(self._image, seeding.contested(), self._rules, progress)
 
     def preview(self, seeds: np.ndarray, progress: Progress) -> np.ndarray:
         seeding, walk = self._coarse(seeds, progress)
@@ -59,7 +59,9 @@ class _PreparedFuzzy(PreparedWalk):
 
     def solve(self, seeds: np.ndarray, progress: Progress) -> Result:
         seeding, walk = self._coarse(seeds, progress.part(0, 0.3))
-        probabilities = in_detail(walk, self._image, self.volume, self._noise, progress.part(0.3, 0.8))
+        probabilities = in_detail(
+            walk, self._image, self.volume, self._noise, progress.part(0.3, 0.8)
+        )
         mask = seeding.reach()
         if not mask.all():  # a cell can bridge a gap in the mask, and a class must not cross it
             for row, probability in enumerate(probabilities):
@@ -67,4 +69,6 @@ class _PreparedFuzzy(PreparedWalk):
                 np.multiply(probability + np.float32(1e-9), seeding.reach(row), out=probability)
             np.divide(probabilities, probabilities.sum(axis=0), out=probabilities, where=mask)
         seeding.impose(probabilities.clip(0, 1, out=probabilities))
-        return seeding.result(Solution(probabilities, walk.iterations, True), mask, progress.part(0.9, 1))
+        return seeding.result(
+            Solution(probabilities, walk.iterations, True), mask, progress.part(0.9, 1)
+        )

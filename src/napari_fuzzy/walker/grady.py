@@ -36,7 +36,9 @@ def gaussian_weights(image: np.ndarray, mask: np.ndarray) -> list[np.ndarray]:
     """w = exp(-d^2 / (2 mean d^2)) + floor along each axis, where d is the step in intensity."""
     linked = [np.logical_and(*ends(mask, axis)) for axis in range(3)]
     weights = [np.empty(links.shape, np.float32) for links in linked]
-    pieces = [(axis, box) for axis in range(3) if linked[axis].size for box in slabs(linked[axis].shape)]
+    pieces = [
+        (axis, box) for axis in range(3) if linked[axis].size for box in slabs(linked[axis].shape)
+    ]
 
     def square(piece: tuple[int, tuple[slice, slice]]) -> float:
         axis, box = piece

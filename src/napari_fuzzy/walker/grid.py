@@ -70,7 +70,9 @@ class Grid:
     @property
     def cell_spacing(self) -> tuple[float, ...]:
         """Of a grid that is evenly fine, as a `Volume` wants it."""
-        steps = [w.mean() if n > 1 else np.inf for w, n in zip(self.widths, self.shape, strict=True)]
+        steps = [
+            w.mean() if n > 1 else np.inf for w, n in zip(self.widths, self.shape, strict=True)
+        ]
         return tuple(float(step / min(steps)) for step in steps)
 
     def lengths(self, axis: int) -> np.ndarray:
@@ -92,7 +94,11 @@ class Grid:
 
     def cell_means(self, image: np.ndarray, volume: Volume) -> tuple[np.ndarray, np.ndarray]:
         """The mean of an image that is 0 outside the mask, and the share of each cell in it."""
-        coverage = np.ones(self.shape, np.float32) if volume.is_whole else self.average(volume.mask[None])[0]
+        coverage = (
+            np.ones(self.shape, np.float32)
+            if volume.is_whole
+            else self.average(volume.mask[None])[0]
+        )
         return self.average(image) / np.maximum(coverage, 1e-9), coverage
 
     def interpolate(self, values: np.ndarray, positions: Sequence[np.ndarray]) -> np.ndarray:
@@ -121,7 +127,9 @@ class Grid:
         """(axes, n, *shape), from the steps between cells that are both `inside`."""
         out = np.zeros((len(self.axes), *values.shape), np.float32)
         for component, axis in zip(out, self.axes, strict=True):
-            half = across(values, axis) * (np.logical_and(*ends(inside, axis)) / (2 * self.lengths(axis)))
+            half = across(values, axis) * (
+                np.logical_and(*ends(inside, axis)) / (2 * self.lengths(axis))
+            )
             for end in ends(component, axis):
                 end += half
         return out

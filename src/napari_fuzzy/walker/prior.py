@@ -36,17 +36,23 @@ def guess(grid: Grid, blurred: np.ndarray, shares: np.ndarray) -> Guess:
     places = grid.positions.reshape(3, -1).T
     cells, classes = _landmarks(places, shares.reshape(len(shares), -1))
     scale = _opposing_distance(places[cells], classes) + grid.finest / 2
-    reach = _distances(places[cells], places) * np.float32(np.sqrt(3) / (scale * _CORRELATION_LENGTH))
+    reach = _distances(places[cells], places) * np.float32(
+        np.sqrt(3) / (scale * _CORRELATION_LENGTH)
+    )
     covariance = (1 + reach) * np.exp(-np.minimum(reach, 30)) + np.float32(_OFFSET_VARIANCE)
     covariance += np.float32(_LIKENESS_VARIANCE) * _likeness(blurred, cells, reach.min(axis=0))
-    cones = np.array([_cone(places, places[cells], classes == k, scale) for k in range(len(shares))])
+    cones = np.array(
+        [_cone(places, places[cells], classes == k, scale) for k in range(len(shares))]
+    )
     probabilities = np.empty((len(shares), len(places)), np.float32)
     for k in range(len(shares)):
         if k == 1 and len(shares) == 2:
             probabilities[1] = 1 - probabilities[0]
             break
         mean = cones[k] - np.delete(cones, k, axis=0).max(axis=0)
-        shift, explained = _posterior(covariance[:, cells], np.where(classes == k, 1, -1), mean[cells])
+        shift, explained = _posterior(
+            covariance[:, cells], np.where(classes == k, 1, -1), mean[cells]
+        )
         variance = covariance[0, cells[0]] - ((explained @ covariance) * covariance).sum(axis=0)
         score = (mean + shift @ covariance) / np.sqrt(np.maximum(variance, 1e-4))
         probabilities[k] = scipy.special.ndtr(_CONFIDENCE * score)
@@ -59,7 +65,9 @@ def _distances(a: np.ndarray, b: np.ndarray, metric: str = "euclidean") -> np.nd
 
 
 def _opposing_distance(places: np.ndarray, classes: np.ndarray) -> float:
-    return float(np.sqrt(_distances(places, places, "sqeuclidean")[classes[:, None] != classes].mean()))
+    return float(
+        np.sqrt(_distances(places, places, "sqeuclidean")[classes[:, None] != classes].mean())
+    )
 
 
 def _landmarks(places: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -95,7 +103,9 @@ def _cone(places: np.ndarray, landmarks: np.ndarray, own: np.ndarray, scale: flo
         return np.zeros(len(places), np.float32)
     one_sided = np.linalg.norm((offsets[~own] / (lengths[~own, None] + 1e-9)).mean(axis=0))
     strength = _COMPACTNESS * min(2 * (1 - one_sided), 1)
-    return (strength * (_USUAL_RADIUS - _distances(middle[None], places)[0] / scale)).astype(np.float32)
+    return (strength * (_USUAL_RADIUS - _distances(middle[None], places)[0] / scale)).astype(
+        np.float32
+    )
 
 
 def _posterior(

@@ -53,6 +53,16 @@ class Seeding:
             return mask.copy()
         return reachable(mask, self.flat if row is None else self.flat[self.rows == row])
 
+    def contested(self) -> "Seeding":
+        """Without the seeds of islands that one class has to itself, if every class keeps some."""
+        if self.volume.is_whole:
+            return self
+        rivals = sum(self.reach(row).ravel()[self.flat] * 1 for row in range(len(self.values)))
+        kept = np.asarray(rivals) > 1
+        if len(np.unique(self.rows[kept])) < len(self.values):
+            return self
+        return replace(self, flat=self.flat[kept], rows=self.rows[kept])
+
     def impose(self, probabilities: np.ndarray) -> None:
         rows = probabilities.reshape(len(self.values), -1)
         rows[:, self.flat] = 0

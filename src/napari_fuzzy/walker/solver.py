@@ -66,7 +66,9 @@ class Solver:
             counts[worst] += 1
             progress(float(np.mean(np.log(np.clip(steps, goal, 1)) / np.log(goal))))
             if tolerance is None and max(steps) <= goal:
-                goal = min(goal, max(_close_lead(potentials, system.free[BLACK]), _FINEST_TOLERANCE))
+                goal = min(
+                    goal, max(_close_lead(potentials, system.free[BLACK]), _FINEST_TOLERANCE)
+                )
         runs.clear()
         np.copyto(probabilities[-1], 1, where=free)
         for row, x, source in zip(probabilities, potentials, sources, strict=False):

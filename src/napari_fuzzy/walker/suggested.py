@@ -37,8 +37,12 @@ def confident_cores(
 ) -> np.ndarray:
     """A seed image with one cluster for each number in `classes`, the brightest first."""
     if mask is None:  # padding is a region to seed like any other
-        mask = np.ones(np.delete(np.shape(image), [] if channel_axis is None else channel_axis), bool)
-    result = segment(image, SIFCM(classes=len(classes)), mask, None, spacing, channel_axis, progress)
+        mask = np.ones(
+            np.delete(np.shape(image), [] if channel_axis is None else channel_axis), bool
+        )
+    result = segment(
+        image, SIFCM(classes=len(classes)), mask, None, spacing, channel_axis, progress
+    )
     numbers = np.array([0, *reversed(classes)], np.min_scalar_type(max(classes)))
     cores = cores_of(numbers[result.labels], spacing or (1.0,) * result.labels.ndim)
     return cores * (result.membership.max(axis=0) > _CONFIDENT)

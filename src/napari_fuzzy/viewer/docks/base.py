@@ -50,7 +50,7 @@ class Dock(QScrollArea):
         self.body = QVBoxLayout(self.widget())
         self.body.setContentsMargins(6, 6, 6, 6)
         self.body.setSpacing(6)
-        self.body.addStretch()
+        self.body.addStretch(1)
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -105,7 +105,7 @@ class Dock(QScrollArea):
         self.tell(f"{stage}…")
 
     def _show_busy(self) -> None:
-        self.cancel_button.setEnabled(self.busy)
+        self.cancel_button.setEnabled(any(worker.busy for worker in self._workers))
         self.progress.setValue(0)
 
     def ask_to_open(self, title: str, kinds: str) -> Path | None:

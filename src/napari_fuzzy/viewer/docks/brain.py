@@ -40,7 +40,11 @@ class BrainDock(MethodDock):
     def inputs_changed(self) -> None:
         mask, image = self.inputs.mask.layer, self.inputs.image.layer
         origin = None if mask is None else mask.metadata.get(ORIGIN_KEY)
-        if origin is not None and origin.source.layer is not image and mask.name.startswith(self.kind.name):
+        if (
+            origin is not None
+            and origin.source.layer is not image
+            and mask.name.startswith(self.kind.name)
+        ):
             self.inputs.mask.choose(None)  # one head's mask must not cut the next
         super().inputs_changed()
 
@@ -76,7 +80,9 @@ class BrainDock(MethodDock):
             membership = np.pad(run.result.membership[label - 1], 1)
             if membership.max() <= 0.5:
                 raise InputError(f"There is no {TISSUES[label - 1]} in this result.")
-            step = int(np.ceil((np.count_nonzero(run.result.mask) / _MOST_SURFACE_VOXELS) ** (1 / 3)))
+            step = int(
+                np.ceil((np.count_nonzero(run.result.mask) / _MOST_SURFACE_VOXELS) ** (1 / 3))
+            )
             vertices, faces, _, _ = skimage.measure.marching_cubes(membership, 0.5, step_size=step)
             return vertices - 1, faces
 

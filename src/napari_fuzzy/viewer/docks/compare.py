@@ -50,18 +50,33 @@ class CompareDock(Dock):
             if issubclass(kind, Clustering):
                 item = QListWidgetItem(name, self.methods)
                 item.setToolTip(f"{kind.title}. {kind.summary}")
-                item.setCheckState(Qt.CheckState.Checked if name in _TICKED_AT_FIRST else Qt.CheckState.Unchecked)
+                item.setCheckState(
+                    Qt.CheckState.Checked if name in _TICKED_AT_FIRST else Qt.CheckState.Unchecked
+                )
         self.results = column(
             self.table,
             row(
                 self.button("Adopt", "Open the selected row's method in its own dock.", self.adopt),
-                self.button("Differences", "Show where two selected rows disagree.", self.show_differences),
+                self.button(
+                    "Differences", "Show where two selected rows disagree.", self.show_differences
+                ),
                 self.button("CSV…", "Export the table.", self.export),
             ),
         )
         self.results.hide()
-        self.add(text_label("Tick methods to see which suits this image."), self.inputs, form, self.methods)
-        self.add(folded("More settings", self.inputs.more), self.run_row, self.progress, self.status, self.results)
+        self.add(
+            text_label("Tick methods to see which suits this image."),
+            self.inputs,
+            form,
+            self.methods,
+        )
+        self.add(
+            folded("More settings", self.inputs.more),
+            self.run_row,
+            self.progress,
+            self.status,
+            self.results,
+        )
 
     def run(self) -> None:
         items = map(self.methods.item, range(self.methods.count()))
@@ -71,12 +86,16 @@ class CompareDock(Dock):
         source, settings = self.inputs.source(), {"classes": self.classes.value()}
         others, mask = self.inputs.other_sources(source), source.onto_grid(self.inputs.mask.layer)
         reference = source.onto_grid(self.reference.layer)
-        requests = [Request(METHODS[n](**settings), source, others, mask, source.scale) for n in names]
+        requests = [
+            Request(METHODS[n](**settings), source, others, mask, source.scale) for n in names
+        ]
 
         def work(listener: Listener) -> list[Entry]:
             truth, entries = reference(), []
             for done, request in enumerate(requests):
-                share = Progress(listener, request.method.name).part(done / len(names), (done + 1) / len(names))
+                share = Progress(listener, request.method.name).part(
+                    done / len(names), (done + 1) / len(names)
+                )
                 warm_up(request.method, share.part(0, 0).as_listener())  # compiling is not timed
                 run = request.run(lambda fraction, _, share=share: share(fraction))
                 scores = run.measures(truth, share.part(1, 1).as_listener())["All"]
@@ -92,19 +111,25 @@ class CompareDock(Dock):
         self._outputs.remove_all_but([entry.method.name for entry in entries])
         for entry in entries:
             names = dict.fromkeys(range(1, self.classes.maximum() + 1), "")
-            self._outputs.show_labels(source, entry.labels, names, entry.method.name, opacity=1).visible = True
+            self._outputs.show_labels(
+                source, entry.labels, names, entry.method.name, opacity=1
+            ).visible = True
             yield
         self.viewer.canvas.grid.enabled = True
         self.viewer.fit_to_view()
         self.table.fill([entry.row for entry in entries], helps=dict(MEASURES.values()))
         self.results.show()
-        self.tell("Click a heading to sort. Without a reference, no measure here shows which is right.")
+        self.tell(
+            "Click a heading to sort. Without a reference, no measure here shows which is right."
+        )
 
     def _selected(self, count: int) -> list[Entry]:
         chosen = [self.entries[at] for at in self.table.chosen()]
         chosen = chosen if len(self.entries) != count else self.entries
         if len(chosen) != count:
-            raise InputError("Select one row first." if count == 1 else "Ctrl-click two rows first.")
+            raise InputError(
+                "Select one row first." if count == 1 else "Ctrl-click two rows first."
+            )
         return chosen
 
     def adopt(self) -> None:
@@ -114,7 +139,11 @@ class CompareDock(Dock):
         self.viewer.fit_to_view()
         dock = open_dock(self.viewer, entry.method.name)
         dock.inputs.image.choose(entry.source.layer)
-        for theirs, ours in zip((dock.inputs.mask, *dock.inputs.others), (self.inputs.mask, *self.inputs.others), strict=True):
+        for theirs, ours in zip(
+            (dock.inputs.mask, *dock.inputs.others),
+            (self.inputs.mask, *self.inputs.others),
+            strict=True,
+        ):
             theirs.choose(ours.layer)
         dock.parameters.set(entry.method)
         dock.attempt(dock.run)
@@ -123,7 +152,9 @@ class CompareDock(Dock):
         first, second = self._selected(2)
 
         def show(differs: np.ndarray) -> None:
-            self._outputs.show_labels(first.source, differs * np.uint8(7), {7: ""}, "disagreement", opacity=1)
+            self._outputs.show_labels(
+                first.source, differs * np.uint8(7), {7: ""}, "disagreement", opacity=1
+            )
             self.viewer.fit_to_view()
             names = f"{first.method.name} and {second.method.name}"
             self.tell(f"{names} disagree on {np.count_nonzero(differs):,} voxels.")

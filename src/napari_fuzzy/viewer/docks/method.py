@@ -46,8 +46,12 @@ class MethodDock(Dock):
         self._outputs: dict[Any, ResultLayers] = {}
         self._places: list[tuple[int, ...]] = []
         self.inputs, self.main, self.more = Inputs(self.viewer, self.scopes), Form(), Form()
-        self.suggest_button = self.button("Suggest", "Estimate the number of classes.", self.suggest)
-        self.parameters = Parameters(self.kind, self.main, self.more, {"classes": self.suggest_button})
+        self.suggest_button = self.button(
+            "Suggest", "Estimate the number of classes.", self.suggest
+        )
+        self.parameters = Parameters(
+            self.kind, self.main, self.more, {"classes": self.suggest_button}
+        )
         self.live = QCheckBox("Rerun on change")
         self.live.setToolTip("Run again whenever a setting changes.")
         self.histogram, self.suggestion, self.table = HistogramChart(), SuggestionChart(), Table()
@@ -73,6 +77,10 @@ class MethodDock(Dock):
         self._warmer = Worker()
         self._warmer.progressed.connect(self._show_compiling)
         self._warmer.start(partial(warm_up, self.kind()), self._warmed_up)
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or self._soon.isActive()
 
     def input_controls(self) -> list[QWidget]:
         return [self.suggestion]
@@ -140,7 +148,11 @@ class MethodDock(Dock):
 
     def table_rows(self, run: Run) -> list[dict[str, Any]]:
         return [
-            {"Class": entry["name"], "Centre": float(np.mean(entry["center"])), "Voxels": entry["voxels"]}
+            {
+                "Class": entry["name"],
+                "Centre": float(np.mean(entry["center"])),
+                "Voxels": entry["voxels"],
+            }
             | ({entry["unit"]: entry["size"]} if run.request.scale.known else {})
             for entry in run.classes
         ]
@@ -165,7 +177,9 @@ class MethodDock(Dock):
             if not places:
                 raise InputError("Nothing in this result is doubtful.")
             self._places = [*places[1:], places[0]]
-            geometry.look_at(self.viewer, source.layer, geometry.mapped(source.to_layer, np.array(places[0])))
+            geometry.look_at(
+                self.viewer, source.layer, geometry.mapped(source.to_layer, np.array(places[0]))
+            )
             self.tell(f"Doubtful place at voxel {places[0]}. Press again for the next.")
 
         if self._places:
@@ -201,7 +215,9 @@ class MethodDock(Dock):
             image, channel_axis = request.loaded()
             first, mask = (0,) * request.source.frame_axes, request.mask()
             mask = None if mask is None else mask[first]
-            return suggest_classes(image[first], mask, request.source.spacing, channel_axis, listener)
+            return suggest_classes(
+                image[first], mask, request.source.spacing, channel_axis, listener
+            )
 
         def show(suggestion: Suggestion) -> None:
             self.suggestion.show_suggestion(suggestion)

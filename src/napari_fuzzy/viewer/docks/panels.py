@@ -45,7 +45,9 @@ class MeasuresPanel(Form):
 
     def _show(self, columns: dict[str, dict[str, float]]) -> None:
         names, helps = list(columns["All"]), dict(MEASURES.values())
-        self.table.fill([{"Measure": n} | {c: v.get(n, "") for c, v in columns.items()} for n in names])
+        self.table.fill(
+            [{"Measure": n} | {c: v.get(n, "") for c, v in columns.items()} for n in names]
+        )
         for at, name in enumerate(names):
             self.table.item(at, 0).setToolTip(helps[name])
         self._dock.tell("Measured. Hover over a measure for what it can and cannot show.")
@@ -113,7 +115,9 @@ class SavePanel(Form):
         paths = {r: path.with_name(record.files[r]) for r in ("mask", "seeds") if r in record.files}
 
         def work(listener: Listener) -> dict[str, np.ndarray]:
-            return {role: formats.read_labels(p, source.file_geometry()) for role, p in paths.items()}
+            return {
+                role: formats.read_labels(p, source.file_geometry()) for role, p in paths.items()
+            }
 
         def repeat(images: dict[str, np.ndarray]) -> None:
             layers: dict[str, Any] = {}
@@ -122,7 +126,9 @@ class SavePanel(Form):
                     raise InputError(f"The record's {role} does not fit this image.")
                 data = image.reshape(source.grid).astype(np.uint16)
                 with keeping_selection(dock.viewer):
-                    layers[role] = dock.viewer.add_labels(data, name=role, visible=role != "mask", **source.placement)
+                    layers[role] = dock.viewer.add_labels(
+                        data, name=role, visible=role != "mask", **source.placement
+                    )
             dock.repeat(record, layers)
 
         dock.errands.start(work, repeat)
@@ -135,7 +141,11 @@ class SavePanel(Form):
     def copy_command(self) -> None:
         request = self._dock.request()
         source = request.source
-        self._copy(as_command(request.method, source.layer.source.path, source.slices_apart, self._masked()))
+        self._copy(
+            as_command(
+                request.method, source.layer.source.path, source.slices_apart, self._masked()
+            )
+        )
 
     def _masked(self) -> bool:
         return self._dock.inputs.mask.layer is not None

@@ -51,7 +51,11 @@ class SeedPanel(Form):
                 make("Click", "Place seeds by clicking on the image.", self.start_clicking),
                 make("Brush", "Paint seeds with a brush.", self.start_painting),
                 make("Undo", "Undo the last change to the seeds (Ctrl+Z).", self.undo),
-                make("+ Class", "Add a class.", lambda: self.classes.choose(max(self.classes.names) + 1)),
+                make(
+                    "+ Class",
+                    "Add a class.",
+                    lambda: self.classes.choose(max(self.classes.names) + 1),
+                ),
             )
         )
         self.more = Form()
@@ -60,9 +64,17 @@ class SeedPanel(Form):
         self.more.add(
             "Seeds",
             row(
-                make("Auto", "Seed the confident cores of as many clusters as classes.", dock.seed_automatically),
+                make(
+                    "Auto",
+                    "Seed the confident cores of as many clusters as classes.",
+                    dock.seed_automatically,
+                ),
                 make("Save…", "Save the seeds as CSV.", self.ask_and_save),
-                make("Load…", "Load seeds from CSV, in place of these. Undo restores the points.", self.ask_and_load),
+                make(
+                    "Load…",
+                    "Load seeds from CSV, in place of these. Undo restores the points.",
+                    self.ask_and_load,
+                ),
             ),
         )
         self.points.changed.connect(lambda: dock.attempt(self._adopt_points))
@@ -75,8 +87,15 @@ class SeedPanel(Form):
         """Our seed layers belong to one image each. A layer of the user's own stays chosen."""
         image = self._dock.inputs.image.layer
         for chooser, kind in ((self.points, Points), (self.strokes, Labels)):
-            if chooser.layer is None or chooser.layer.metadata.get(_IMAGE_KEY) not in (None, _id(image)):
-                own = (x for x in self._viewer.layers[::-1] if x.metadata.get(_IMAGE_KEY, 0) == _id(image))
+            if chooser.layer is None or chooser.layer.metadata.get(_IMAGE_KEY) not in (
+                None,
+                _id(image),
+            ):
+                own = (
+                    x
+                    for x in self._viewer.layers[::-1]
+                    if x.metadata.get(_IMAGE_KEY, 0) == _id(image)
+                )
                 chooser.choose(next((layer for layer in own if isinstance(layer, kind)), None))
 
     def snapshot(self, source: Source) -> Seeds:
@@ -93,7 +112,7 @@ class SeedPanel(Form):
             self.points.choose(self._added(new_points(self._dock.inputs.source())))
         assert self._active is not None
         self._viewer.layers.selection.active = self._active.layer
-        self._active.layer.mode, self._active.layer.visible = "add", True
+        self._active.layer.visible, self._active.layer.mode = True, "add"  # showing resets the mode
         return self._active
 
     def start_painting(self) -> None:
@@ -101,7 +120,7 @@ class SeedPanel(Form):
             source = self._dock.inputs.source()
             self.use_strokes(source, np.zeros(source.grid, np.uint8))
         layer = self._viewer.layers.selection.active = self.strokes.layer
-        layer.mode, layer.selected_label, layer.visible = "paint", self.classes.current, True
+        layer.visible, layer.mode, layer.selected_label = True, "paint", self.classes.current
 
     def use_strokes(self, source: Source, strokes: np.ndarray, suggested: bool = False) -> None:
         """In a new layer, so that earlier strokes are not lost."""
@@ -117,7 +136,10 @@ class SeedPanel(Form):
         self.strokes.choose(self._added(layer))
 
     def undo(self) -> None:
-        if self.strokes.layer is not None and self._viewer.layers.selection.active is self.strokes.layer:
+        if (
+            self.strokes.layer is not None
+            and self._viewer.layers.selection.active is self.strokes.layer
+        ):
             self.strokes.layer.undo()
             self.edited.emit()
         elif self._active is not None:
@@ -147,7 +169,9 @@ class SeedPanel(Form):
         def work(listener: Listener) -> None:
             geometry = source.file_geometry()
             with staging(path.parent, overwrite=True) as scratch:
-                write_seeds(scratch / path.name, seeds.as_points(), geometry if geometry.unit else None)
+                write_seeds(
+                    scratch / path.name, seeds.as_points(), geometry if geometry.unit else None
+                )
 
         self._dock.start_saving(work, lambda _: self._dock.tell(f"Saved {path.name}."))
 
@@ -220,7 +244,10 @@ class SeedPanel(Form):
     def _use_class(self, number: int) -> None:
         if self._active is not None:
             self._active.use_class(number)
-        if self.strokes.layer is not None and self._viewer.layers.selection.active is self.strokes.layer:
+        if (
+            self.strokes.layer is not None
+            and self._viewer.layers.selection.active is self.strokes.layer
+        ):
             self.strokes.layer.selected_label = number
         elif self._dock.inputs.image.layer is not None:
             self.start_clicking()

@@ -22,7 +22,6 @@ from .method import MethodDock
 from .seeding import SeedPanel
 
 
-
 class WalkerDock(MethodDock):
     scopes = (WHOLE, CURRENT)
 
@@ -46,7 +45,9 @@ class WalkerDock(MethodDock):
         return [self.seeds]
 
     def result_controls(self) -> list[QWidget]:
-        keep = self.button("Keep", "Move the object to a results layer and start the next.", self.keep)
+        keep = self.button(
+            "Keep", "Move the object to a results layer and start the next.", self.keep
+        )
         return [row(self.doubt_button, keep), self.table, self.histogram]
 
     def inputs_changed(self) -> None:
@@ -99,7 +100,7 @@ class WalkerDock(MethodDock):
         self.seeds.start_clicking()
 
     def keep(self) -> None:
-        if self.worker.busy or self._soon.isActive():
+        if self.busy:
             raise InputError("The outline is still being refined. Press Keep when it is final.")
         run = self.shown_run()
         source, result = run.request.source, run.result
@@ -153,7 +154,9 @@ class WalkerDock(MethodDock):
             self._withdraw(outcome.source)
             self.tell(outcome.advice)
         elif outcome.source.layer in self.viewer.layers:
-            self.outputs(outcome.source).show_labels(outcome.source, outcome.labels, self.seeds.classes.names)
+            self.outputs(outcome.source).show_labels(
+                outcome.source, outcome.labels, self.seeds.classes.names
+            )
             self.tell("Preview on screen. Refining…")
 
     def _raise_points(self) -> None:

@@ -16,6 +16,8 @@ from qtpy.QtWidgets import (
 )
 from superqt import QCollapsible
 
+_CAPTION_WIDTH = 76  # so that the forms of a dock line up
+
 
 def text_label(text: str = "") -> QLabel:
     label = QLabel(text)
@@ -70,7 +72,9 @@ class Form(QWidget):
     def add(self, label: str, widget: QWidget, help: str = "") -> None:
         if help:
             widget.setToolTip(help)
-        self.rows.addRow(label, widget)
+        caption = QLabel(label)
+        caption.setMinimumWidth(_CAPTION_WIDTH)
+        self.rows.addRow(caption, widget)
 
     def show_row(self, widget: QWidget, visible: bool) -> None:
         widget.setVisible(visible)
@@ -79,7 +83,7 @@ class Form(QWidget):
 
 
 def folded(title: str, *widgets: QWidget) -> QCollapsible:
-    fold = QCollapsible(title)
+    fold = QCollapsible(title, expandedIcon="▼", collapsedIcon="▶")
     fold.layout().setContentsMargins(0, 0, 0, 0)
     fold.content().layout().setContentsMargins(0, 2, 0, 2)
     fold.setDuration(0)

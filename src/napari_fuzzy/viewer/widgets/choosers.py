@@ -73,13 +73,19 @@ class Inputs(Form):
         self.image = LayerChooser(viewer, is_input_image)
         self.mask = LayerChooser(viewer, lambda layer: isinstance(layer, Labels | Shapes), "None")
         self.others = [LayerChooser(viewer, is_input_image, "None") for _ in range(2)]
-        self.scope, self.level, self.reading = narrowed(QComboBox()), narrowed(QComboBox()), text_label()
+        self.scope, self.level, self.reading = (
+            narrowed(QComboBox()),
+            narrowed(QComboBox()),
+            text_label(),
+        )
         self.scope.addItems(scopes)
-        self.reading.setEnabled(False)  # greyed in either theme
+        self.reading.setStyleSheet("font-style: italic")
         self.add("Image", self.image)
-        self.add("", self.reading)
+        self.rows.addRow(self.reading)
         self.add("Level", self.level, "The level of the pyramid to segment.")
-        self.add("Segment", self.scope, "Slice by slice keeps slices apart, with one set of centres.")
+        self.add(
+            "Segment", self.scope, "Slice by slice keeps slices apart, with one set of centres."
+        )
         self.more = Form()
         self.more.add("Mask", self.mask, "Segment only where this labels or shapes layer marks.")
         for number, other in enumerate(self.others, 2):
@@ -115,7 +121,9 @@ class Inputs(Form):
         self.level.blockSignals(True)
         self.level.clear()
         self.level.addItems([f"{n}: {'×'.join(map(str, s))}" for n, s in enumerate(shapes)])
-        self.level.setCurrentIndex(min(sum(s.prod() > _MOST_VOXELS_AT_FIRST for s in shapes), len(shapes) - 1))
+        self.level.setCurrentIndex(
+            min(sum(s.prod() > _MOST_VOXELS_AT_FIRST for s in shapes), len(shapes) - 1)
+        )
         self.level.blockSignals(False)
         self.show_row(self.level, len(shapes) > 1)
         deep = layer is not None and len(axis_roles(layer)) > 2

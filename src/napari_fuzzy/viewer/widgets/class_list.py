@@ -20,7 +20,9 @@ class ClassList(QTableWidget):
         super().__init__(0, 2)
         self.names: dict[int, str] = {}
         self.current = 1
-        self.setToolTip("The class of the next seeds; its number is its key. Double-click to rename.")
+        self.setToolTip(
+            "The class of the next seeds; its number is its key. Double-click to rename."
+        )
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys stay with the canvas
@@ -46,7 +48,9 @@ class ClassList(QTableWidget):
             self.setItem(row, 1, QTableWidgetItem(name))
         self.blockSignals(False)
         rows = min(len(self.names), _MOST_ROWS_SHOWN)
-        self.setFixedHeight(rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth() + 2)
+        self.setFixedHeight(
+            rows * self.verticalHeader().defaultSectionSize() + 2 * self.frameWidth() + 2
+        )
         self.current = self.current if self.current in self.names else min(self.names)
         self.selectRow(list(self.names).index(self.current))
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from magicgui.widgets import CheckBox, ComboBox, FloatSpinBox, SpinBox
 from qtpy.QtCore import QObject, Signal
 from qtpy.QtWidgets import QSizePolicy, QWidget
@@ -22,7 +23,9 @@ class Parameters(QObject):
         for name, declared in kind.parameters().items():
             control = self.controls[name]
             control.changed.connect(self._announce)
-            shown = row(control.native, beside[name]) if beside and name in beside else control.native
+            shown = (
+                row(control.native, beside[name]) if beside and name in beside else control.native
+            )
             (main if declared.main else more).add(declared.label, shown, declared.help)
 
     def method(self) -> Method:
@@ -30,10 +33,17 @@ class Parameters(QObject):
 
     def set(self, method: Method) -> None:
         for name, control in self.controls.items():
-            control.value = getattr(method, name)
+            if isinstance(value := getattr(method, name), float):  # a record must not be rounded
+                control.native.setDecimals(max(control.native.decimals(), _decimals(value)))
+                control.min = min(control.min, value)
+            control.value = value
 
     def _announce(self) -> None:
         self.changed.emit()
+
+
+def _decimals(value: float) -> int:
+    return len(np.format_float_positional(float(value)).partition(".")[2])
 
 
 def _control(declared: Parameter) -> Any:
@@ -49,11 +59,10 @@ def _control(declared: Parameter) -> Any:
     if isinstance(value, int):
         spin = SpinBox(value=value, min=int(low), max=int(high))
     else:
-        spin = FloatSpinBox(min=0, max=high, step=0.1 if high > 1 else None)
-        # Enough digits for any saved value, shown without the trailing zeros.
-        spin.native.setDecimals(12)
-        spin.native.textFromValue = lambda number: f"{number:.7f}".rstrip("0").rstrip(".").replace(".", spin.native.locale().decimalPoint())
-        spin.min, spin.value = low, value
+        spin = FloatSpinBox(min=0, max=min(high, 1e12), step=0.1 if high > 1 else None)
+        decimals = max(2, _decimals(low) * (low < 1e-2))
+        spin.native.setDecimals(decimals)
+        spin.min, spin.value = np.ceil(round(low * 10**decimals, 6)) / 10**decimals, value
     spin.native.setKeyboardTracking(False)
     spin.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     return spin

@@ -45,7 +45,9 @@ class Chart(QWidget):
         low, span = self._ticks[0], (self._ticks[-1] - self._ticks[0]) or 1
 
         def point(x: float, y: float) -> QPointF:
-            return QPointF(area.left() + (x - low) / span * area.width(), area.bottom() - y * area.height())
+            return QPointF(
+                area.left() + (x - low) / span * area.width(), area.bottom() - y * area.height()
+            )
 
         for line in self.lines:
             colour, points = QColor(line.colour or ink), list(map(point, line.x, line.y))
@@ -73,7 +75,9 @@ class HistogramChart(Chart):
             seen = np.isfinite(curve)
             lines.append(Line(levels[seen], curve[seen], colour_of(label)))
             lines.append(Line([center, center], [0, 1], colour_of(label), DOTTED))
-        lines += [Line([t.left, t.peak, t.right], [0, 1, 0], style=DASHED) for t in histogram.triangles]
+        lines += [
+            Line([t.left, t.peak, t.right], [0, 1, 0], style=DASHED) for t in histogram.triangles
+        ]
         self.setToolTip(
             "The intensities in the mask, each class's mean membership, and its centre (dotted)."
             + " The dashed triangles gave the start." * bool(histogram.triangles)
@@ -85,7 +89,9 @@ class SuggestionChart(Chart):
     def show_suggestion(self, suggestion: Suggestion) -> None:
         counts, scores = list(suggestion.separation), np.log1p(list(suggestion.separation.values()))
         top = max(scores.max(), np.log1p(DISTINCT))
-        self.setToolTip("Separation against the number of classes. Above the dashes, all are distinct.")
+        self.setToolTip(
+            "Separation against the number of classes. Above the dashes, all are distinct."
+        )
         self.draw(
             [
                 Line([counts[0], counts[-1]], [np.log1p(DISTINCT) / top] * 2, style=DASHED),

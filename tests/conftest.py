@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from qtpy.QtCore import QPoint, Qt
+from qtpy.QtWidgets import QPushButton
+
+
+class User:
+    """Drives a real viewer as a person would."""
+
+    def __init__(self, viewer, qtbot):
+        self.viewer, self.qtbot = viewer, qtbot
+
+    def open(self, name):
+        from napari_fuzzy.viewer.docks.base import open_dock
+
+        if name == "compare":
+            return self.viewer.window.add_plugin_dock_widget("napari-fuzzy", "Compare methods")[1]
+        return self.wait(open_dock(self.viewer, name))
+
+    def wait(self, dock):
+        self.qtbot.wait(5)
+        self.qtbot.waitUntil(lambda: not dock.busy, timeout=180_000)
+        return dock
+
+    def press(self, dock, text):
+        (button,) = [b for b in dock.findChildren(QPushButton) if b.text() == text]
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        return self.wait(dock).status.text()
+
+    @property
+    def canvas(self):
+        return self.viewer.window._qt_viewer.canvas.native
+
+    def pixel_of(self, layer, voxel):
+        self.viewer.dims.set_point(range(layer.ndim), layer.data_to_world(voxel))
+        self.qtbot.wait(20)
+        camera, world = self.viewer.scene.camera, layer.data_to_world(voxel)[-2:]
+        y, x = (np.array(world) - camera.center[-2:]) * camera.zoom
+        return QPoint(round(x + self.canvas.width() / 2), round(y + self.canvas.height() / 2))
+
+    def click(self, layer, voxel):
+        at = self.pixel_of(layer, voxel)
+        self.qtbot.mouseClick(self.canvas, Qt.MouseButton.LeftButton, pos=at)
+
+    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        self.qtbot.keyClick(self.canvas, key, modifier)
+
+    def layer(self, name):
+        return self.viewer.layers[name]
+
+
+@pytest.fixture
+def user(make_napari_viewer, qtbot):
+    viewer = make_napari_viewer(show=True, block_plugin_discovery=False)
+    viewer.window.resize(1366, 768)
+    qtbot.wait(20)
+    yield User(viewer, qtbot)
+    for dock in list(viewer.window.dock_widgets.values()):
+        viewer.window.remove_dock_widget(dock)
+
+
+@pytest.fixture
+def answer_dialogs(monkeypatch):
+    """Make the next file dialogs give this path."""
+
+    def answer(path):
+        for name in ("getOpenFileName", "getSaveFileName"):
+            monkeypatch.setattr(f"qtpy.QtWidgets.QFileDialog.{name}", lambda *a: (str(path), ""))
+
+    return answer

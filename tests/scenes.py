@@ -1,0 +1,75 @@
+"""Small images with known answers."""
+
+import numpy as np
+from scipy import ndimage
+
+from napari_fuzzy.samples import phantom
+
+
+def dice(found, truth):
+    return 2 * np.count_nonzero(found & truth) / (found.sum() + truth.sum())
+
+
+def tissue_dice(labels, truth):
+    return np.array([dice(labels == k, truth == k) for k in (1, 2, 3)])
+
+
+def plateaus(levels=(20, 100, 200), shape=(60, 60), noise=2.0, seed=0):
+    """Vertical bands, and their labels from 1."""
+    truth = np.broadcast_to(np.arange(shape[-1]) * len(levels) // shape[-1], shape)
+    image = np.array(levels, float)[truth] + np.random.default_rng(seed).normal(0, noise, shape)
+    return image, truth + 1
+
+
+def step(noise=0.1):
+    """A 24x24 step with one seed a side."""
+    image, truth = plateaus((0, 1), (24, 24), noise)
+    seeds = np.zeros(image.shape, np.uint8)
+    seeds[12, 3], seeds[12, 20] = 1, 2
+    return image, seeds, truth
+
+
+def blob(shape=(80, 96), noise=0.15, seed=0):
+    """A bright ellipsoid, with one seed in it and one beyond each side."""
+    middle = np.array(shape) // 2
+    offsets = (np.indices(shape).T - middle) / (0.27 * np.array(shape))
+    truth = (offsets.T**2).sum(axis=0) < 1
+    seeds = np.zeros(shape, np.uint8)
+    seeds[*middle] = 1
+    for axis, length in enumerate(shape):
+        for at in (1, length - 2):
+            seeds[*middle[:axis], at, *middle[axis + 1 :]] = 2
+    return truth + np.random.default_rng(seed).normal(0, noise, shape), seeds, truth
+
+
+def sparse_seeds(truth, count=4, seed=0):
+    """A few voxels from the inside of each class."""
+    rng, seeds = np.random.default_rng(seed), np.zeros(truth.shape, np.uint8)
+    for label in np.unique(truth):
+        inner = np.flatnonzero(ndimage.binary_erosion(truth == label))
+        seeds.flat[rng.choice(inner, count)] = label
+    return seeds
+
+
+def head(size=72, values=(40, 95, 130), noise=3.0, scalp=True):
+    """A folded brain with ventricles, inside a dark skull and a bright scalp. Labels 1 to 3."""
+    z, y, x = (np.indices((size,) * 3) - (size - 1) / 2) / (size / 2)
+    radius = np.sqrt(z**2 + y**2 + x**2)
+    folds = radius + 0.07 * np.sin(11 * x) * np.sin(11 * y) + 0.04 * np.sin(9 * z)
+    truth = np.select([radius > 0.76, radius > 0.72, radius < 0.17, folds > 0.53], [0, 1, 1, 2], 3)
+    image = np.array([0, *values], float)[truth]
+    if scalp:
+        image[truth == 0] = np.where((radius > 0.86) & (radius < 0.96), 135, 8)[truth == 0]
+    image = np.abs(image + np.random.default_rng(0).normal(0, noise, image.shape))
+    return image if scalp else image * (truth > 0), truth.astype(np.uint8)
+
+
+def blobs(shape, channels=1, noise=0.06, seed=0):
+    """Three classes as (channels, *shape), all positive, with a mask that has a hole and a notch."""
+    _, truth = phantom(shape, seed=seed)
+    levels = np.array([[0.4, 0.5, 0.45], [0.8, 0.7, 1.0], [1.2, 1.3, 1.1]])[:, :channels]
+    image = np.moveaxis(levels[truth - 1], -1, 0)
+    image = image + np.random.default_rng(seed).normal(0, noise, image.shape)
+    mask = np.ones(shape, bool)
+    mask[..., :3, :4] = mask[..., 9:11, 9:12] = False
+    return image, mask, levels

@@ -1,0 +1,156 @@
+"""Seeding a walker in a real viewer."""
+
+import numpy as np
+import pytest
+from qtpy.QtCore import Qt
+from scenes import blob, dice
+
+from napari_fuzzy import FuzzyRandomWalker, segment
+from napari_fuzzy.viewer.walks import Preview
+
+RESULT = "fuzzy_random_walker labels"
+
+
+@pytest.fixture
+def seeded(user):
+    image, seeds, truth = blob()
+    user.viewer.add_image(image, scale=(2, 2), translate=(100, 100))
+    dock = user.open("fuzzy_random_walker")
+    for label in (1, 2):
+        dock.seeds.classes.choose(label)
+        dock.seeds.points.layer.add(np.argwhere(seeds == label))
+        user.wait(dock)
+    return dock, dock.seeds.points.layer, truth
+
+
+def test_every_edit_and_undo_gives_a_fresh_runs_result(user, seeded):
+    dock, points, truth = seeded
+    first = user.layer(RESULT).data.copy()
+    assert dice(first == 1, truth) > 0.95 and user.viewer.layers.selection.active is points
+    edits = [
+        lambda: points.add([40, 65]),
+        lambda: setattr(points, "data", points.data + 2),
+        lambda: points.remove([1]),
+        lambda: setattr(points, "size", 9),
+    ]
+    for edit in edits:
+        before = dock.last
+        edit()
+        assert user.wait(dock).last is not before
+        fresh = segment(user.viewer.layers[0].data, FuzzyRandomWalker(), seeds=dock.last.seeds)
+        assert np.array_equal(user.layer(RESULT).data, fresh.labels)
+    assert np.count_nonzero(dock.last.seeds == 1) == 69  # the disc that is drawn
+    for _ in edits:
+        user.key("Z", Qt.KeyboardModifier.ControlModifier)
+    user.wait(dock)
+    assert np.array_equal(user.layer(RESULT).data, first) and points.features["class"].tolist() == [
+        1,
+        2,
+        2,
+        2,
+        2,
+    ]
+
+    dock.parameters.controls["rules"].value = False
+    assert not user.wait(dock).last.request.method.rules and len(points.data) == 5
+    points.remove([0])
+    assert "one class" in user.wait(dock).status.text() and not user.layer(RESULT).data.any()
+
+
+def test_seeds_and_strokes_reproduce_the_run_from_their_csv(user, seeded, tmp_path, answer_dialogs):
+    dock, points, _ = seeded
+    dock.seeds.classes.name({1: "Tumour"})
+    user.press(dock, "Brush")
+    strokes = dock.seeds.strokes.layer
+    strokes.brush_size = 21
+    strokes.paint((40, 68), 2)
+    painted = user.wait(dock).last.result
+    assert painted.labels[40, 62] == 2
+    answer_dialogs(tmp_path / "seeds.csv")
+    user.press(dock, "Save…")
+    assert "\n0,30.0," in (tmp_path / "seeds.csv").read_text()  # voxels, not world coordinates
+    user.press(dock, "Undo")
+    assert dock.last.result.labels[40, 62] == 1
+    user.viewer.layers.remove(points)
+    dock.seeds.classes.name({1: "Other"})
+    user.press(dock, "Load…")
+    assert np.array_equal(dock.last.result.membership, painted.membership)
+    assert dock.last.result.class_names == ("Tumour", "Background")
+
+
+def test_keep_stores_the_object_and_undo_brings_its_seeds_back(user, seeded):
+    dock, points, _ = seeded
+    outline = user.layer(RESULT).data == 1
+    user.press(dock, "Go to the most doubtful place")
+    voxel = np.round(points.world_to_data(user.viewer.scene.camera.center[1:])).astype(int)
+    assert dock.last.result.hesitation[*voxel] > 0.5
+    assert "Kept as number 1" in user.press(dock, "Keep")
+    assert np.array_equal(user.layer("image kept objects").data, outline)
+    assert not len(points.data) and not user.layer(RESULT).data.any()
+    user.press(dock, "Undo")
+    assert np.array_equal(user.layer(RESULT).data == 1, outline)
+
+
+@pytest.mark.parametrize(
+    "placed",
+    [
+        {"scale": (0.5, 0.1, 0.1)},
+        {
+            "scale": (2, 1, 1),
+            "translate": (3, 4, 5),
+            "rotate": 30,
+            "affine": np.diag([1, 2, 2, 1]) + np.eye(4, k=3),
+        },
+        {"scale": (500, 100, 100), "units": "um"},
+    ],
+)
+def test_the_users_own_points_land_on_the_nearest_voxel(user, placed):
+    image = user.viewer.add_image(blob((8, 20, 20))[0], **placed)
+    world = np.array([image.data_to_world(at) for at in [(3.6, 10, 10), (1, 2.4, 17)]])
+    options = {"units": "mm"} if "units" in placed else {}
+    features = {"class": ["tumour", "rest"]}
+    user.viewer.add_points(
+        world / (1000 if options else 1), size=1e-3, features=features, **options
+    )
+    dock = user.open("random_walker")
+    assert np.argwhere(dock.last.seeds).tolist() == [[1, 2, 17], [4, 10, 10]]
+    assert dock.last.result.class_names == ("tumour", "rest")
+
+
+def test_flat_points_seed_the_slice_in_view(user):
+    user.viewer.add_image(blob((8, 20, 20))[0])
+    user.viewer.add_points([[10, 10], [1, 1]], size=1, features={"class": [1, 2]})
+    user.viewer.dims.set_point(0, 5)
+    assert set(np.argwhere(user.open("fuzzy_random_walker").last.seeds)[:, 0]) == {5}
+
+
+def test_a_preview_comes_first_and_is_marked(user, seeded, monkeypatch):
+    dock, points, truth = seeded
+    monkeypatch.setattr("napari_fuzzy.viewer.walks._PREVIEW_ABOVE", 0)
+    shown, show = [], dock._show
+
+    def watched(outcome):
+        yield from show(outcome)
+        shown.append(
+            (
+                isinstance(outcome, Preview),
+                dock.status.text()[:5],
+                dice(user.layer(RESULT).data == 1, truth) > 0.9,
+            )
+        )
+
+    monkeypatch.setattr(dock, "_show", watched)
+    points.add([3, 3])
+    user.wait(dock)
+    assert shown == [(True, "Previ", True), (False, "Final", True)]
+
+
+def test_automatic_seeds_and_a_second_image_with_seeds_of_its_own(user, seeded):
+    dock, points, _ = seeded
+    image, _, truth = blob((60, 60))
+    user.viewer.add_image(image)
+    assert dock.seeds.points.layer is None
+    user.press(dock, "Auto")
+    assert dice(dock.last.result.labels == 1, truth) > 0.97
+    user.viewer.layers.selection.active = user.viewer.layers[0]
+    assert dock.seeds.points.layer is points and dock.seeds.strokes.layer is None
