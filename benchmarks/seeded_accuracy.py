@@ -50,10 +50,11 @@ def main():
             continue
         mine = {case.name: error(ours, case) for case in found}
         scores = list(mine.values())
-        plain = np.mean([error(lambda c: ours(c, rules=False), case) for case in found])
+        plain = np.mean([error(lambda c: ours(c, rules=False), case) for case in found[::3]])
         print(
             f"{name}: {np.mean(scores):.3f} on {len(found)} cases (even {np.mean(scores[::2]):.3f},"
-            f" odd {np.mean(scores[1::2]):.3f}); without the rules {plain:.3f}"
+            f" odd {np.mean(scores[1::2]):.3f}); on every third, {np.mean(scores[::3]):.3f} with"
+            f" the rules and {plain:.3f} without"
         )
         for peer in PEERS:
             theirs = cache[f"{name}: {peer}"]

@@ -1,7 +1,13 @@
+import os
+
+import napari
 import numpy as np
 import pytest
 from qtpy.QtCore import QPoint, Qt
 from qtpy.QtWidgets import QPushButton
+from superqt import QCollapsible
+
+os.environ["NAPARI_CONFIG"] = ""  # the tests neither read nor change anyone's settings
 
 
 class User:
@@ -23,6 +29,9 @@ class User:
         return dock
 
     def press(self, dock, text):
+        for fold in dock.findChildren(QCollapsible):
+            fold.expand(animate=False)
+        self.qtbot.wait(5)
         (button,) = [b for b in dock.findChildren(QPushButton) if b.text() == text]
         self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
         return self.wait(dock).status.text()
@@ -50,13 +59,14 @@ class User:
 
 
 @pytest.fixture
-def user(make_napari_viewer, qtbot):
-    viewer = make_napari_viewer(show=True, block_plugin_discovery=False)
+def user(qtbot):
+    viewer = napari.Viewer()
     viewer.window.resize(1366, 768)
     qtbot.wait(20)
     yield User(viewer, qtbot)
     for dock in list(viewer.window.dock_widgets.values()):
         viewer.window.remove_dock_widget(dock)
+    viewer.close()
 
 
 @pytest.fixture

@@ -71,7 +71,8 @@ class Monkey:
     def paint(self):
         if (labels := self.some(Labels)) is not None and labels.data.shape[-2:] == (36, 40):
             at = tuple(self.rng.randrange(n) for n in labels.data.shape)
-            labels.data_setitem(tuple(np.array([at]).T), MARK)
+            labels.data[at] = MARK
+            labels.events.paint(value=[])
             if "kept" not in labels.name:
                 self.painted[labels] = at
 

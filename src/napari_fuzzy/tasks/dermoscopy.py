@@ -6,92 +6,93 @@ Images here are (3, y, x) at a fixed working size, so sizes in pixels are shares
 import numpy as np
 import scipy
 
-P = dict(
-    hair=5,
-    dark=0.3,
-    rim=0.06,
-    g=0.5,
-    r=0.0,
-    ink=1.5,
-    blue=0.08,
-    cut=2.0,
-    ridge=0.02,
-    quad=0.1,
-    shade=0.0,
-)
+_HAIR = 5  # the widest hair, ruler mark or glint
+_DARK = 0.3  # of the brightest skin: less light than this, at the rim, is outside the lens
+_RIM = 0.06  # of the half diagonal, in which the lens's edge still darkens the skin
+_RINGS = 50
+_COOL = 0.08  # how much less red than the skin a marker is, in optical density
+# Penalties on the shading's terms: 1, y, x, r^2, r^4 and two that stretch it.
+_RESTRAINT = np.array([1e-6, 0.01, 0.01, 0.003, 0.003, 0.02, 0.02])
 
 
 def optical_density(colour: np.ndarray) -> np.ndarray:
     """-log of the light, in which pigments add and shading is an offset; without hair or glints."""
-    light = np.maximum(colour, 0) / max(float(np.quantile(colour.max(axis=0), 0.95)), 1e-30)
-    size = (1, int(P["hair"]), int(P["hair"]))
-    shaved = scipy.ndimage.grey_closing(
-        scipy.ndimage.grey_opening(light, (1, 2, 2)) if 0 else light, size
-    )
-    return -np.log(scipy.ndimage.grey_opening(shaved, size) + 0.03)
+    light = colour / max(float(np.quantile(colour.max(axis=0), 0.95)), 1e-30)
+    shaved = scipy.ndimage.grey_closing(light, (1, _HAIR, _HAIR))
+    return -np.log(scipy.ndimage.grey_opening(shaved, (1, _HAIR, _HAIR)) + 0.03)
 
 
-def coordinates(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+def coordinates(shape: tuple[int, ...]) -> np.ndarray:
     """y and x from the middle, with the corners at distance 1."""
-    y, x = (np.arange(n, dtype=np.float32) - (n - 1) / 2 for n in shape)
-    y, x = np.meshgrid(y, x, indexing="ij")
-    return y / (np.hypot(*shape) / 2), x / (np.hypot(*shape) / 2)
+    offsets = np.indices(shape) - (np.array(shape)[:, None, None] - 1) / 2
+    return (offsets / (np.hypot(*shape) / 2)).astype(np.float32)
 
 
 def field_of_view(density: np.ndarray) -> np.ndarray:
     """Without frames, the lens's dark corners, and blue or green markers."""
-    dark = density.min(axis=0) > -np.log(P["dark"])
+    dark = density.min(axis=0) > -np.log(_DARK)
+    view = _within_lens(dark, _within_frame(density, dark))
+    return view & ~_markers(density, view)
+
+
+def _within_frame(density: np.ndarray, dark: np.ndarray) -> np.ndarray:
+    """A frame is whole rows of black, or of one flat colour that ends in a step."""
     view = np.ones(dark.shape, bool)
-    for turns in range(4):  # a frame is whole rows of black, or of one flat colour
-        rows, seen = np.rot90(dark, turns), np.rot90(view, turns)
-        flat = np.rot90(density, turns, (1, 2)).std(axis=2).max(axis=0) < 0.002
-        framed = (rows.mean(axis=1) > 0.95) | (flat & (not flat.mean() > 0.3))
-        if depth := int(np.argmin(framed)):
-            seen[: depth + 2] = False
+    for turns in range(4):
+        rows = np.rot90(density, turns, (1, 2))
+        depth = int(np.argmin(np.rot90(dark, turns).mean(axis=1) > 0.95))
+        flat = int(np.argmin(rows.std(axis=2).max(axis=0) < 0.002))
+        if 0 < flat < len(rows[0]) - 2 and np.median(abs(rows[:, flat + 2] - rows[:, 0]).max(0)) > 0.05:
+            depth = max(depth, flat)
+        if depth:
+            np.rot90(view, turns)[: depth + 2] = False
+    return view
+
+
+def _within_lens(dark: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """Cut at a radius in each corner, so that a dark lesion which touches the corner is spared."""
     y, x = coordinates(dark.shape)
-    radius = np.hypot(y, x)
-    for corner in ((y < 0) & (x < 0), (y < 0) & (x >= 0), (y >= 0) & (x < 0), (y >= 0) & (x >= 0)):
-        rings = (radius[corner & view] * 50).astype(int)
-        lit = np.bincount(rings, ~dark[corner & view] - 0.5, 1)
-        if (edge := np.flatnonzero(lit > 0)).size and edge[-1] < len(lit) - 1:
-            view &= ~corner | (radius < (edge[-1] + 1) / 50 - P["rim"])
-    # Skin reflects red best. Measured against the picture's own cast, a marker does not.
-    coolness = density[0] - density[1:].min(axis=0)
-    usual = np.median(coolness[view & (radius < 0.6)]) if (view & (radius < 0.6)).any() else 0
-    cool = (coolness > max(usual, 0) + P["blue"]) & (density.min(axis=0) < 0.9) & view
-    pieces, _ = scipy.ndimage.label(cool)
+    radius, quadrant = np.hypot(y, x), 2 * (y < 0) + (x < 0)
+    for corner in (quadrant == number for number in range(4)):
+        rings = (radius[corner & view] * _RINGS).astype(int)
+        lit = np.bincount(rings, ~dark[corner & view] - 0.5, 1) > 0
+        if lit.any() and not lit[-1]:
+            view = view & (~corner | (radius < (np.flatnonzero(lit)[-1] + 1) / _RINGS - _RIM))
+    return view
+
+
+def _markers(density: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """Skin reflects red best. A bright patch at the rim that does not is a marker."""
+    radius = np.hypot(*coordinates(view.shape))
+    coolness, middle = density[0] - density[1:].min(axis=0), view & (radius < 0.6)
+    cast = max(float(np.median(coolness[middle])), 0) if middle.any() else 0
+    pieces, _ = scipy.ndimage.label((coolness > cast + _COOL) & (density.min(axis=0) < 0.9) & view)
     at_rim = pieces[scipy.ndimage.binary_dilation(~view, border_value=1)]
-    central = pieces[radius < 0.15]
-    markers = np.isin(pieces, np.setdiff1d(at_rim, [0, *central]))
-    return view & ~scipy.ndimage.maximum_filter(markers, 7)
+    markers = np.isin(pieces, np.setdiff1d(at_rim, [0, *pieces[radius < 0.15]]))
+    return scipy.ndimage.maximum_filter(markers, 7)
 
 
 def pigment(density: np.ndarray, view: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """Melanin and blood above the level of `skin`. Both absorb blue; violet ink spares it."""
+    """Density above that of `skin`. Melanin and blood absorb blue, and deep melanin red."""
     red, green, blue = density - _shading(density, skin)
-    amount = (blue + P["g"] * green + P["r"] * red) / (1 + P["g"] + P["r"])
-    amount -= P["ink"] * np.maximum(green - blue, 0)
-    return amount * view
+    amount = np.maximum(0.6 * blue + 0.4 * green, 0.8 * red)
+    violet_ink = np.maximum(red - blue, 0) * (green > red)  # absorbs green most and blue least
+    return (amount - 1.5 * violet_ink) * view
 
 
 def _shading(density: np.ndarray, skin: np.ndarray) -> np.ndarray:
-    """The skin's own density everywhere: a plane, and a fall-off towards the rim."""
+    """The skin's own density everywhere, by a robust fit: a tilt, and a fall-off to the rim."""
     y, x = coordinates(skin.shape)
     squared = y * y + x * x
     terms = np.stack([np.ones_like(y), y, x, squared, squared**2, y * y - x * x, x * y])
-    known, values = terms[:, ::3, ::3][:, skin[::3, ::3]], density[:, ::3, ::3][:, skin[::3, ::3]]
-    restraint = np.diag(
-        [1e-6, *[P["ridge"] / 10] * 2, *[P["ridge"] / 30] * 2, *[P["quad"]] * 2]
-    ) * max(values.shape[1], 1)
+    step = np.count_nonzero(skin) // 2000 + 1
+    known, values = terms[:, skin][:, ::step], density[:, skin][:, ::step]
     weights, used = np.ones(values.shape[1]), np.ones(len(terms), bool)
     for _ in range(5):
         rows = known * used[:, None]
-        fit = np.linalg.solve(
-            (rows * weights) @ rows.T + restraint * max(weights.mean(), 1e-3),
-            (rows * weights) @ values.T,
-        )
-        # Light only falls off outwards. A darker middle is the lesion, not shading.
-        used[3:5] &= fit[3:5].mean(axis=1) >= 0
+        normal = (rows * weights) @ rows.T + np.diag(_RESTRAINT * weights.sum())
+        fit = np.linalg.solve(normal, (rows * weights) @ values.T)
+        used[3:5] &= fit[3:5].mean(axis=1) >= 0  # a darker middle is the lesion, not shading
         misses = np.linalg.norm(values - fit.T @ rows, axis=0)
-        weights = 1 / (1 + (misses / (P["cut"] * np.median(misses) + 1e-6)) ** 4)
+        weights = 1 / (1 + (misses / (2 * np.median(misses) + 1e-6)) ** 4)
     return np.tensordot(fit.T.astype(np.float32), terms, 1)

@@ -1,114 +1,128 @@
-"""From a map of pigment to one filled outline."""
+"""From a cleaned photograph to one filled outline: pick the lesion's core, then grow it."""
 
 import numpy as np
 import scipy
 import skimage
 
 from ..clustering.tifcm import TIFCM
+from ..errors import InputError
 from ..progress import SILENT
 from ..volume import Volume
 from .dermoscopy import coordinates, pigment
 
-Q = dict(
-    sm=1.5,
-    cen=0.3,
-    area=0.35,
-    con=1.0,
-    edge=2.0,
-    ring=0.6,
-    cutoff=0.45,
-    grow=0.05,
-    grow0=1.0,
-    hull=0.5,
-    opn=0.15,
-    s2=0.06,
-    gamma=0.7,
-    first=0.5,
-    noise=2.0,
-    shape=1.0,
-)
+_CENTRALITY = 0.3  # photographers aim at the lesion: a Gaussian's width, in half diagonals
+_SIZE_POWER = 0.34  # how much a larger spot is preferred to a darker one
+_ROUNDS = 3
+_COMPRESSION = 0.4  # a power of the pigment, so that a pale rim counts beside a black core
+_CUT = 0.82  # of the way from the skin's centre to between the other two of `tifcm`
+_LARGE = 20.0  # the radius above which lesions, being more varied, are cut lower
+_NOISE_SAY = 0.12  # how far the cut leans towards four times the skin's own mottling
+_NECK = 0.25  # of the radius: thinner parts are hair, ink or a neighbouring freckle
+_CONVEXITY = 0.6  # clinicians draw smooth, generous outlines
+_FAINTEST = 0.03  # optical density
 
 
-def find_lesion(density, view):
-    y, x = coordinates(view.shape)
-    radius = np.hypot(y, x)
-    blue = density[2]
-    outer = view & (radius > np.quantile(radius[view], Q["first"]))
-    skin = outer & (blue <= np.quantile(blue[outer], 0.8))
-    for _ in range(2):
-        amount = pigment(density, view, skin)
-        spot = _likeliest_spot(scipy.ndimage.gaussian_filter(amount, Q["sm"]), view)
+def find_lesion(density: np.ndarray, view: np.ndarray, margin: float) -> np.ndarray | None:
+    """The log odds of lesion against skin, or None if nothing stands out."""
+    if np.count_nonzero(view) < 100:
+        return None
+    radius, blue = np.hypot(*coordinates(view.shape)), density[2]
+    outer = view & (radius >= np.median(radius[view]))
+    amount = pigment(density, view, outer & (blue <= np.quantile(blue[outer], 0.8)))
+    for done in range(2 + _ROUNDS):
+        if done < 2:
+            spot = _likeliest_spot(scipy.ndimage.gaussian_filter(amount, 2.5), view)
         if spot is None:
             return None
-        size = np.sqrt(spot.sum() / np.pi)
-        away = scipy.ndimage.distance_transform_edt(~spot)
-        skin = view & (
-            away
-            >= min(
-                0.4 * size + 3,
-                np.quantile(away[view], 0.7)
-                if spot[view].mean() < 0.7
-                else np.quantile(away[view], 1 - 0.5 * (1 - spot[view].mean())),
-            )
-        )
-    amount = pigment(density, view, skin)
-    for _ in range(2):
-        size = np.sqrt(spot.sum() / np.pi)
-        away = scipy.ndimage.distance_transform_edt(~spot)
-        near = view & (away < Q["ring"] * size + 6)
-        smooth = scipy.ndimage.gaussian_filter(amount, Q["s2"] * size + 0.5)
-        smooth = (
-            np.sign(smooth) * np.abs(smooth) ** Q["gamma"]
-            if 0
-            else (np.maximum(smooth, -0.04) + 0.05) ** Q["gamma"]
-        )
-        centers = TIFCM().run(Volume.of(smooth, mask=near), SILENT).centers.ravel()
-        level = centers[0] + Q["cutoff"] * ((centers[1] + centers[2]) / 2 - centers[0])
-        region = scipy.ndimage.binary_fill_holes((smooth > level) & near)
-        r = Q["opn"] * size
-        core = scipy.ndimage.distance_transform_edt(region) > r
-        pieces, _ = scipy.ndimage.label(core)
-        votes = np.bincount(pieces[spot], minlength=2)[1:]
-        if not votes.any():
-            break
-        spot = (
-            scipy.ndimage.distance_transform_edt(
-                ~np.isin(pieces, 1 + np.flatnonzero(votes >= 0.25 * votes.max()))
-            )
-            <= r + 1
-        )
-        spot &= region
-    size = np.sqrt(spot.sum() / np.pi)
-    sd = lambda m: (
-        scipy.ndimage.distance_transform_edt(m) - scipy.ndimage.distance_transform_edt(~m)
-    )
-    depth = (1 - Q["hull"]) * sd(spot) + Q["hull"] * sd(skimage.morphology.convex_hull_image(spot))
-    return scipy.ndimage.gaussian_filter(depth, 0.08 * size) + Q["grow"] * size + Q["grow0"]
+        if done >= 2:
+            spot = _regrown(amount, view, spot)
+        amount = pigment(density, view, _skin_round(spot, view))
+    assert spot is not None
+    skin = amount[_skin_round(spot, view)]
+    contrast = float(amount[spot].mean() - np.median(skin))
+    if contrast < max(_FAINTEST, 2 * _mottling(skin)):
+        return None
+    return _odds(spot, amount, contrast, view, margin)
 
 
-def _likeliest_spot(amount, view):
-    y, x = coordinates(view.shape)
-    central = np.exp(-(y * y + x * x) / (2 * Q["cen"] ** 2)).ravel()
-    rim = (scipy.ndimage.binary_dilation(~view, border_value=1) & view).ravel()
-    top = np.quantile(amount[view], 0.999)
-    best, spot = 0.0, None
-    for level in top * 0.72 ** np.arange(1, 10) if top > 0 else ():
+def _depth(region: np.ndarray) -> np.ndarray:
+    return scipy.ndimage.distance_transform_edt(region)
+
+
+def _radius(region: np.ndarray) -> float:
+    return float(np.sqrt(np.count_nonzero(region) / np.pi))
+
+
+def _mottling(values: np.ndarray) -> float:
+    return float(np.median(np.abs(values - np.median(values))))
+
+
+def _skin_round(spot: np.ndarray, view: np.ndarray) -> np.ndarray:
+    """Clear of the lesion's rim, or as far from it as a lesion that fills the picture allows."""
+    away, rest = _depth(~spot), view & ~spot
+    if np.count_nonzero(rest) < 30:
+        return view
+    return view & (away >= min(0.4 * _radius(spot) + 3, np.quantile(away[rest], 0.6)))
+
+
+def _likeliest_spot(amount: np.ndarray, view: np.ndarray) -> np.ndarray | None:
+    """Of the pieces at all thresholds, the most pigmented, large, central, compact and enclosed."""
+    central = np.exp(-(coordinates(view.shape) ** 2).sum(axis=0) / (2 * _CENTRALITY**2))
+    rim = scipy.ndimage.binary_dilation(~view, border_value=1)
+    top, best, spot = np.quantile(amount[view], 0.999), 0.0, None
+    for level in top * 0.72 ** np.arange(1, 10) if top > 1e-3 else ():
         region = (amount > level) & view
         pieces, count = scipy.ndimage.label(region)
-        flat = pieces.ravel()
-        area = np.bincount(flat)
-        total = lambda w: np.bincount(flat, w.ravel()) / np.maximum(area, 1)
         border = region & ~scipy.ndimage.binary_erosion(region)
-        perimeter = np.maximum(total(border) * area, 1)
-        score = (
-            np.maximum(total(np.sqrt(np.maximum(amount, 0))), 0) ** (2 * Q["con"])
-            * area ** Q["area"]
-            * total(central)
-            * np.exp(-Q["edge"] * total(rim) * area / perimeter)
-            * np.minimum(10 * area / perimeter**2, 1) ** (0.3 * Q["shape"])
+        area, perimeter, on_rim, centrality, root = (
+            np.bincount(pieces[region] - 1, weights, count)
+            for weights in (None, border[region], rim[region], central[region], np.sqrt(amount[region]))
         )
-        score[0] = 0
-        score[area < 0.001 * view.size] = 0
-        if score.max() > best:
-            best, spot = score.max(), pieces == score.argmax()
+        score = (root / area) ** 2 * area**_SIZE_POWER * (centrality / area) * (area > 1e-3 * view.size)
+        score *= np.exp(-2 * on_rim / perimeter) * np.minimum(10 * area / perimeter**2, 1) ** 0.3
+        if score.max(initial=0) > best:
+            best, spot = score.max(), pieces == 1 + score.argmax()
     return None if spot is None else scipy.ndimage.binary_fill_holes(spot)
+
+
+def _regrown(amount: np.ndarray, view: np.ndarray, spot: np.ndarray) -> np.ndarray:
+    """Split the spot's surroundings into `tifcm`'s three regions, and cut in the hesitant one."""
+    radius, away = _radius(spot), _depth(~spot)
+    near, width = view & (away < 0.9 * radius + 18), 0.03 * radius + 0.5
+    total, weight = (scipy.ndimage.gaussian_filter(a, width) for a in (amount, view * np.float32(1)))
+    shade = (np.maximum(total / (weight + 1e-6), -0.024) + 0.03) ** _COMPRESSION
+    values = shade[near][None, :: np.count_nonzero(near) // 3000 + 1]
+    try:
+        regions = TIFCM().run(Volume.of(values, mask=np.ones(values.shape)), SILENT)
+    except InputError:  # a drawing of two flat colours
+        return spot
+    skin, hesitant, lesion = regions.centers.ravel()
+    rise = _CUT * ((hesitant + lesion) / 2 - skin) / max(radius / _LARGE, 1) ** 0.2
+    mottling = _mottling(shade[near & (away >= np.quantile(away[near], 0.6))]) + 0.003
+    rise = rise ** (1 - _NOISE_SAY) * (4 * mottling) ** _NOISE_SAY
+    region = scipy.ndimage.binary_fill_holes(near & (shade > skin + rise * (1 + 0.15 * away / radius)))
+    pieces, _ = scipy.ndimage.label(_depth(region) > _NECK * radius)
+    votes = np.bincount(pieces[spot], minlength=2)[1:]
+    if not votes.any():
+        return spot
+    cores = np.isin(pieces, 1 + np.flatnonzero(votes >= 0.25 * votes.max()))
+    return region & (_depth(~cores) <= _NECK * radius + 1)
+
+
+def _odds(
+    spot: np.ndarray, amount: np.ndarray, contrast: float, view: np.ndarray, margin: float
+) -> np.ndarray:
+    """From the signed distance to the outline, over a band as wide as the pigment takes to fade."""
+    radius, hull = _radius(spot), spot | skimage.morphology.convex_hull_image(spot)
+    depth = sum(
+        share * (_depth(region) - _depth(~region))
+        for share, region in ((1 - _CONVEXITY, spot), (_CONVEXITY, hull))
+    )
+    depth = scipy.ndimage.gaussian_filter(depth, 0.08 * radius) + (0.03 + margin) * radius + 0.2
+    depth = np.minimum(depth, 6 - _depth(~view))
+    pieces, _ = scipy.ndimage.label(depth > 0)
+    lesion = scipy.ndimage.binary_fill_holes(pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax())
+    slope = scipy.ndimage.gaussian_gradient_magnitude(amount, 1.5)
+    fade = contrast / (scipy.ndimage.gaussian_filter(slope, 2) + 1e-6)
+    odds = np.abs(depth) / np.clip(0.1 * fade, 0.6, 0.6 + 0.08 * radius)
+    return np.where(lesion, odds, -odds)

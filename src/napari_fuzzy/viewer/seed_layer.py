@@ -74,7 +74,8 @@ class SeedLayer(QObject):
         self._history, self._undone = [self._state()], list[_State]()
         # One edit fires several events, some of them before the layer is consistent.
         self._settle = QTimer(self, singleShot=True, interval=0, timeout=self._note_edit)
-        self._events = [layer.events.data, layer.events.size, layer.events.features]
+        self._events = [layer.events.data, layer.events.set_data, layer.events.features]
+        self._dragging = False
         self._keys = {"Control-Z": self.undo, "Control-Shift-Z": self.redo, "Control-Y": self.redo}
         self._keys |= {str(k): lambda k=k: self.class_chosen.emit(k) for k in range(1, 10)}
 
@@ -178,7 +179,9 @@ class SeedLayer(QObject):
             self.layer.face_color = [colour_of(number) for number in self.classes]
 
     def _touched(self, event: Any) -> None:
-        if not str(getattr(event, "action", "")).endswith("ing"):  # "changing" starts a drag
+        if event.type == "data":
+            self._dragging = str(event.action).endswith("ing")  # a drag is one edit, at its end
+        if not self._dragging:
             self._settle.start()
 
     def _note_edit(self) -> None:

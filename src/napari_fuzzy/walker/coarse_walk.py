@@ -14,19 +14,20 @@ from .rules import Evidence, boundary_strength
 from .seeding import Seeding
 from .solver import Solver
 
-_CELLS = (6_000, 20_000)  # in 2D and in 3D
-_ROUNDS = 2
-_EDGE_BLUR, _LIKENESS_BLUR = 0.4, 2.0  # in cells
-_EDGE_COST = 50.0  # of an average edge against plain distance, in geodesic distances
-_GEODESIC_SAY = 1.0
-_FIRST_SHARPNESS = 0.2
-_LEAST_WEIGHT = 2e-3
-_PULL = 16.0  # towards the guess, per squared distance between opposing seeds
-_PULL_FOCUS = 1.7
-_LATER_PULL = 0.8
-_PURITY = 4.0
-_SURROUND = 1.0
-_GUESS_SHARE = 0.6
+# The values were fitted together on half of the benchmark's cases; see docs/benchmarks.md.
+_CELLS = (6_000, 24_000)  # in 2D and in 3D
+_ROUNDS = 2  # of learning the classes' looks, applying the rules and walking again
+_EDGE_BLUR, _LIKENESS_BLUR = 0.35, 2.0  # in cells
+_EDGE_COST = 60.0  # of an average edge against plain distance, in geodesic distances
+_GEODESIC_SAY = 2.2  # the power of those distances in the prior
+_FIRST_SHARPNESS = 0.15  # the first walk's edges weigh exp(-this * contrast)
+_LEAST_WEIGHT = 1e-3
+_PULL = 6.0  # towards the prior, per squared distance between opposing seeds
+_PULL_FOCUS = 2.7  # the pull falls as this power of the prior's lead, to leave the outline free
+_LATER_PULL = 0.5  # of the first walk's
+_PURITY = 4.0  # the power of the walk by which cells teach a class's looks
+_SURROUND = 1.4  # how much the seeds' surroundings teach, beside the ambiguous band
+_GUESS_SHARE = (1.1, 0.3)  # in the answer, in 2D and in 3D, where seeds pin less of the surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +119,7 @@ class _Scene:
             # The better that intensity tells the classes apart, the less the guess counts.
             trust = np.float32(max(1 - separability, 1e-3))
             walk = self._solved(walk, strength, pull * (_LATER_PULL * trust), prior)
-        return _normalised(walk + _GUESS_SHARE * trust * guessed)
+        return _normalised(walk + _GUESS_SHARE[len(grid.axes) == 3] * trust * guessed)
 
     def _change_along(self, looks: np.ndarray, walk: np.ndarray) -> np.ndarray:
         heading, change = (self.grid.gradient(rows, self.coverage > 0) for rows in (walk, looks))

@@ -16,13 +16,13 @@ from .grid import Grid
 
 _MOST_LANDMARKS = 48
 _LANDMARK_GAP = 0.15  # of the distance between opposing seeds, as are the next two
-_CORRELATION_LENGTH = 0.55
+_CORRELATION_LENGTH = 0.47
 _USUAL_RADIUS = 0.55
-_COMPACTNESS = 6.0  # how firmly a class that others surround is expected to stay near its seeds
-_OFFSET_VARIANCE = 2.0
-_LIKENESS_VARIANCE = 0.25  # the part of the guess that follows intensity and not position
-_LIKENESS_WIDTH = 1.0
-_CONFIDENCE = 0.8
+_COMPACTNESS = 11.0  # how firmly a class that others surround is expected to stay near its seeds
+_OFFSET_VARIANCE = 1.0  # lets one class be the default far from all seeds
+_LIKENESS_VARIANCE = 0.45  # the part of the guess that follows intensity and not position
+_LIKENESS_WIDTH = 0.8  # in standard deviations of the intensity near the seeds
+_CONFIDENCE = 0.55  # below 1, to leave room for the image
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,11 +31,11 @@ class Evidence:
 
 RULES: tuple[tuple[tuple[str, ...], float], ...] = (
     # Intensity passes from one class's to another's just where the walk does: the boundary.
-    (("the class changes strongly", "the walk is ambiguous"), 60.0),
+    (("the class changes strongly", "the walk is ambiguous"), 46.0),
     # A sharp edge that faces the right way: probably the boundary.
     (("contrast is high", "the class changes the walk's way", "the walk is ambiguous"), 4.5),
     # Any other edge is mostly noise or texture.
-    (("contrast is high", "the walk is ambiguous"), 3.0),
+    (("contrast is high", "the walk is ambiguous"), 2.0),
 )
 
 

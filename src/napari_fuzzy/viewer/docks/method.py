@@ -233,7 +233,7 @@ class MethodDock(Dock):
             self.results.hide()
 
     def _show_compiling(self, fraction: float, stage: str) -> None:
-        if stage == COMPILING and not self.worker.busy:
+        if stage == COMPILING and not self.worker.busy and self.status.text() in ("", f"{stage}…"):
             self.show_progress(fraction, stage)
 
     def _warmed_up(self, _: None) -> None:
