@@ -92,3 +92,22 @@ def brainweb_truth(data: Path) -> np.ndarray:
 
 def _nifti(data: Path, name: str) -> np.ndarray:
     return np.ascontiguousarray(nib.load(data / "brainweb" / f"{name}.nii.gz").dataobj)
+
+
+def tissue_dice(labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    pairs = [(labels == k, truth == k) for k in (1, 2, 3)]
+    return np.array([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in pairs])
+
+
+def head_seeds(truth: np.ndarray, classes: int = 2) -> np.ndarray:
+    """Blocks of 5x5x5 voxels in each of brain and not brain, or of five regions of the head."""
+    regions = np.where(truth > 0, 1, 2) if classes == 2 else np.where(truth > 0, truth, 4)
+    if classes > 2:
+        regions[:, :8] = 5
+    rng, seeds = np.random.default_rng(0), np.zeros(truth.shape, np.uint8)
+    for label in range(1, classes + 1):
+        inner = np.argwhere(ndimage.minimum_filter(regions == label, 3))
+        for at in inner[rng.choice(len(inner), 6)]:
+            box = tuple(slice(max(a - 2, 0), a + 3) for a in at)
+            seeds[box][regions[box] == label] = label
+    return seeds

@@ -30,6 +30,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, default=Path("build/seeded_peers.json"))
     parser.add_argument("--peers-only", action="store_true", help="only fill the cache")
+    parser.add_argument("--sets", nargs="+", default=SEEDED_SETS, choices=SEEDED_SETS)
     arguments = parser.parse_args()
     robot = runpy.run_path(arguments.data.parent / "tools" / "robot_user.py")["dice_per_click"]
     cache = json.loads(arguments.cache.read_text()) if arguments.cache.exists() else {}
@@ -38,7 +39,7 @@ def main():
     def error(method, case):
         return 1 - float(np.mean(robot(method(case), case.truth, case.spacing)))
 
-    for name in SEEDED_SETS:
+    for name in arguments.sets:
         found = cases(arguments.data, name)
         for peer, method in PEERS.items():
             known = cache.setdefault(f"{name}: {peer}", {})

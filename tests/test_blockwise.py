@@ -37,7 +37,7 @@ def test_a_lazy_colour_image_with_a_mask_and_a_nan():
 
 
 def test_what_must_fit_in_memory_refuses_with_a_way_out():
-    with pytest.raises(InputError, match="GB of memory.*Crop"):
+    with pytest.raises(InputError, match=r"GB of memory.*Crop"):
         segment(da.zeros((5000,) * 3, dtype=np.uint16), FLICM())
     with pytest.raises(InputError, match="whole image in memory"):
         segment_in_blocks(da.zeros((9, 9)), SIFCM(correct_bias=True))

@@ -197,7 +197,7 @@ def test_the_number_of_classes_is_suggested(shape, classes):
 
 
 def test_frames_and_slices_kept_apart_are_not_smoothed_together():
-    image, truth = plateaus(noise=25)
+    image, _truth = plateaus(noise=25)
     stack = np.stack([image, image[:, ::-1], image])
     for result in (segment_frames(stack, SIFCM()), segment(stack, SIFCM(), spacing=(np.inf, 1, 1))):
         assert (result.labels[1] == segment(image, SIFCM()).labels[:, ::-1]).mean() > 0.999

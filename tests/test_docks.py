@@ -131,7 +131,7 @@ def test_the_current_slice_with_a_shapes_mask_saves_into_the_whole_file(user, tm
     user.viewer.dims.set_point(0, 21)
     dock = user.open("fcm")
     dock.inputs.scope.setCurrentText("Current slice")
-    dock.inputs.mask.choose(shapes)
+    dock.inputs.masking.choose(shapes)
     user.press(dock, "Run")
     labels = user.layer("fcm labels")
     assert labels.data_to_world((0, 0, 0)) == source.data_to_world((7, 0, 0))
@@ -180,7 +180,7 @@ def test_a_large_lazy_volume_gives_lazy_layers(user, monkeypatch, tmp_path):
     )
     dock.saving.save(tmp_path / "a.zarr")
     user.wait(dock)
-    assert np.array_equal(da.from_zarr(tmp_path / "a_labels.zarr"), labels)
+    assert (da.from_zarr(tmp_path / "a_labels.zarr") == labels).all()
 
 
 def test_the_window_lives_during_a_run_and_cancel_frees_it_at_once(user, gated):

@@ -54,6 +54,14 @@ def test_the_scalp_is_never_quietly_white_matter(air):
     assert "scalp" in segment(image, BrainTissue(), mask=np.ones(image.shape)).notes[0]
 
 
+def test_noise_round_a_stripped_brain_is_not_csf():
+    image, truth = head(scalp=False)
+    result = segment(
+        np.abs(image + np.random.default_rng(1).normal(0, 3, image.shape)), BrainTissue()
+    )
+    assert tissue_dice(result.labels, truth).min() > 0.9 and "No skull" in result.notes[0]
+
+
 def test_a_tight_mask_does_not_split_the_grey_matter():
     image, truth = head(scalp=False)
     image[truth == 2] += 14 * np.sin(np.indices(truth.shape)[0] / 1.5)[truth == 2]

@@ -103,7 +103,7 @@ def test_too_few_seeds_get_advice_and_full_seeding_comes_back(walker):
 
 @both
 def test_a_prepared_walk_remembers_nothing_of_earlier_seeds(walker):
-    image, seeds, truth = blob()
+    image, seeds, _truth = blob()
     moved = np.roll(seeds, 5, axis=1)
     volume = Volume.of(image, seeds=seeds)
     walk = walker.prepare(volume, SILENT)

@@ -13,8 +13,12 @@ from .clustering.nonlocal_fcm import LNLFCM as LNLFCM
 from .clustering.spatial import SFCM as SFCM
 from .clustering.spatial import SIFCM as SIFCM
 from .clustering.spatial import SIFCMCityblock as SIFCMCityblock
+from .clustering.suggest import suggest_classes as suggest_classes
 from .clustering.tifcm import TIFCM as TIFCM
 from .errors import InputError as InputError
+from .files.formats import read as read
+from .measures.overlap import overlap as overlap
+from .measures.validity import validity as validity
 from .method import Method as Method
 from .progress import Cancelled as Cancelled
 from .registry import METHODS as METHODS
@@ -26,7 +30,3 @@ from .tasks.brain_tissue import BrainTissue as BrainTissue
 from .tasks.skin_lesion import SkinLesion as SkinLesion
 from .walker.fuzzy import FuzzyRandomWalker as FuzzyRandomWalker
 from .walker.grady import RandomWalker as RandomWalker
-from .clustering.suggest import suggest_classes as suggest_classes
-from .files.formats import read as read
-from .measures.overlap import overlap as overlap
-from .measures.validity import validity as validity

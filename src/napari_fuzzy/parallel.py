@@ -24,7 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 THREADS: int = min(numba.config.NUMBA_NUM_THREADS, 16)  # type: ignore[attr-defined]
 COMPILING = "Compiling (once per install)"
-_OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:

@@ -73,8 +73,8 @@ def drawn_lesion(
     image = np.array([0.88, 0.69, 0.62]) * np.exp(-pigment[..., None] * [0.6, 0.9, 1.15])
     hair = np.zeros(shape)
     for _ in range(12):
-        points = rng.integers(0, shape, (3, 2)).ravel()
-        hair[skimage.draw.bezier_curve(*points, weight=1, shape=shape)] = 1
+        points = rng.integers(0, shape, (3, 2)).ravel().tolist()
+        hair[skimage.draw.bezier_curve(*[*points, 1, shape])] = 1
     shade = 1 - np.minimum(2 * scipy.ndimage.gaussian_filter(hair, min(shape) / 500), 0.8)
     shade *= scipy.special.expit((0.78 - np.hypot(y, x)) / 0.02)
     image = image * shade[..., None] + rng.normal(0, 0.01, image.shape)

@@ -9,7 +9,7 @@ import numpy as np
 
 from .errors import InputError
 
-Box = tuple[slice, ...]
+Box = tuple[Any, ...]  # a slice per axis; NumPy's stubs reject an unpacked tuple of slices
 Points = tuple[np.ndarray, ...]
 EVERYTHING: Box = (slice(None),) * 3
 LARGEST_LABEL = 65535
@@ -223,8 +223,8 @@ def on_grid(per_axis: Sequence[Any], shape: tuple[int, ...], filler: Any) -> tup
 
 def bounding_box(mask: np.ndarray) -> Box:
     """The smallest box round a (z, y, x) mask that is not empty."""
-    rows = mask.any(axis=2)
-    profiles = (rows.any(axis=1), rows.any(axis=0), mask.any(axis=(0, 1)))
+    rows: Any = mask.any(axis=2)
+    profiles: Any = (rows.any(axis=1), rows.any(axis=0), mask.any(axis=(0, 1)))
     return tuple(slice(int(p.argmax()), len(p) - int(p[::-1].argmax())) for p in profiles)
 
 

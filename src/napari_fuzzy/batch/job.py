@@ -100,7 +100,7 @@ class Job:
             geometry = replace(geometry, file_shape=geometry.file_shape[:3])
             channel_axis, frame_axes = 0, 0
         mask = None if mask_path is None else formats.read_labels(mask_path, geometry)
-        seeds, names = None, {}
+        seeds, names = None, dict[int, str]()
         if seeds_path is not None:
             seeds, names = _read_seeds(seeds_path, geometry, scale)
         apart = recipe.slices and len(scale.spacing) == 3

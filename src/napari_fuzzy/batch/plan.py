@@ -17,7 +17,11 @@ class Item:
 
 def plan(inputs: list[Path], output: Path) -> list[Item]:
     """Outputs mirror the inputs' folders below their common parent."""
-    found = (path for given in inputs for path in expanded(Path(os.path.abspath(given)), output))
+    found = (
+        path
+        for given in inputs
+        for path in expanded(Path(os.path.normpath(given.absolute())), output)
+    )
     sources = list(dict.fromkeys(found))
     parent = Path(os.path.commonpath([source.parent for source in sources])) if sources else Path()
     names = [source.parent.relative_to(parent) / name_of(source) for source in sources]

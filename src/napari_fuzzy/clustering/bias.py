@@ -21,8 +21,9 @@ from .windows import Windows
 Recentre = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 WINDOWS = 1 << 14
 _HIGHEST_DEGREE = 4
-_WORTHWHILE = 0.975  # a higher degree must shrink the classes' scatter by this factor
+_WORTHWHILE = 0.965  # a higher degree must shrink the classes' scatter by this factor
 _WINDOWS_PER_TERM = 30
+_STIFFNESS = 3e-3  # against the higher terms, which would follow the anatomy
 _RESTRAINT = 2e-3  # keeps the gain near 1 where there is no signal to fit
 
 
@@ -59,7 +60,7 @@ def estimate_bias(
         terms = basis.at(windows.points)
         if degree and len(windows) < _WINDOWS_PER_TERM * terms.shape[1]:
             break
-        fit = _Alternation(terms, signal, black, purity, centers, recentre)
+        fit = _Alternation(terms, basis.terms.sum(axis=0), signal, black, purity, centers, recentre)
         gains = iterate(fit.step, gains, lambda a, b: abs(a - b).mean(), 2e-4, 25, SILENT).state
         centers = fit.centers
         if fit.scatter < _WORTHWHILE * least:
@@ -75,6 +76,7 @@ class _Alternation:
     def __init__(
         self,
         terms: np.ndarray,
+        orders: np.ndarray,
         signal: np.ndarray,
         black: np.ndarray,
         purity: np.ndarray,
@@ -82,6 +84,7 @@ class _Alternation:
         recentre: Recentre,
     ) -> None:
         self._terms, self._signal, self._black = terms.astype(float), signal, black
+        self._orders = orders
         self._purity, self._recentre, self.centers = purity, recentre, centers
         self.coefficients, self.scatter = np.zeros((len(signal), terms.shape[1])), np.inf
 
@@ -92,13 +95,15 @@ class _Alternation:
         expected = self.centers[owner].T - self._black
         misses = np.linalg.norm(self._signal - gains * expected, axis=0)
         self.scatter = float(np.average(misses, weights=self._purity))
-        # Tight classes say more about the gain than broad ones, and strays say little.
+        # Tight classes say more about the gain than broad ones. Strays keep their full
+        # say: they are what stops a uniform region, such as the cerebellum, from changing class.
         mass = np.bincount(owner, self._purity) + 1e-12
         width = (np.bincount(owner, self._purity * misses) / mass)[owner] + self.scatter / 2 + 1e-6
-        trust = self._purity / (width**2 + (misses / 2) ** 2)
+        trust = self._purity / width**2
         for channel, (signal, level) in enumerate(zip(self._signal, expected, strict=True)):
             restraint = _RESTRAINT * np.mean(trust * level**2) + 1e-12
             normal = (self._terms.T * (trust * level**2 + restraint)) @ self._terms
+            normal += np.diag(_STIFFNESS * np.sum(trust * level**2) * self._orders**3)
             wanted = self._terms.T @ (trust * level * signal + restraint)
             coefficients = np.linalg.lstsq(normal, wanted, rcond=1e-9)[0]
             self.coefficients[channel] = coefficients / (self._terms @ coefficients).mean()

@@ -210,8 +210,9 @@ def _cubes(
         np.zeros((len(data), count, *size), data.dtype),
         np.zeros((2, count, *size), bool),
     )
-    for n, corner in enumerate(np.transpose(np.unravel_index(draws.astype(int), lattice)) * core):
+    corners: Any = np.transpose(np.unravel_index(draws.astype(int), lattice)) * core
+    for n, corner in enumerate(corners):
         box = tuple(slice(at, at + c) for at, c in zip(corner, core, strict=True))
         _, target, source = with_halo(box, halo, volume.shape)
-        values[:, n, *target], kept[:, n, *target] = data[:, *source], masks[:, *source]
+        values[:, n][:, *target], kept[:, n][:, *target] = data[:, *source], masks[:, *source]
     return values, kept

@@ -1,7 +1,7 @@
 """The methods that judge each voxel by its own value: k-means, FCM and intuitionistic FCM."""
 
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -72,7 +72,7 @@ class FCM(Clustering):
             return ("An alpha below 0.7 pulls small classes towards large ones.",)
         return ()
 
-    def simpler(self, kind: type[Simpler], **changes: object) -> Simpler:
+    def simpler(self, kind: type[Simpler], **changes: Any) -> Simpler:
         """Another method with the parameters that it shares with this one."""
         shared = {name: getattr(self, name) for name in FCM.parameters()}
         return kind(**shared | changes)

@@ -45,7 +45,7 @@ class PolynomialField:
             z, y, x = (along[side][:, term] for along, term, side in axes)
             gain = (z[:, None] * y * self.coefficients[channel]) @ x.T
         else:
-            gain = self.basis.at(index) @ self.coefficients[channel]  # type: ignore[arg-type]
+            gain = self.basis.at(index) @ self.coefficients[channel]
         return gain.clip(*GAIN_LIMITS, out=gain)
 
     def remove(self, pixels: np.ndarray, index: Box | Points) -> None:

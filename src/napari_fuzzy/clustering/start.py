@@ -1,6 +1,7 @@
 """First centres: the same on every run, and blind to neither small classes nor hot voxels."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -99,7 +100,8 @@ def _distinct(values: np.ndarray, enough: int) -> int:
 
 def _rare_values(features: Features, count: int) -> np.ndarray:
     """One voxel of each of the first few values in the mask, for classes that a sample misses."""
-    volume, found = features.volume, []
+    volume = features.volume
+    found: list[tuple[Any, ...]] = []
     unseen = volume.mask.copy()
     while len(found) < count and unseen.any():
         found.append(np.unravel_index(unseen.argmax(), unseen.shape))

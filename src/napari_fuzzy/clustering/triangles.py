@@ -1,6 +1,7 @@
 """Paper C's start: one triangular membership per histogram mode, and its region's mean."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import scipy
@@ -68,7 +69,7 @@ def _modes(counts: np.ndarray, smooth: np.ndarray) -> list[tuple[int, int]]:
     heights = padded[peaks]
     peaks = peaks[shape["prominences"] >= _LEAST_DEPTH * heights + np.sqrt(heights) / 2] - 1
     valleys = []
-    for a, b in zip(peaks[:-1], peaks[1:], strict=True):
+    for a, b in pairwise(peaks):
         lowest = np.flatnonzero(smooth[a:b] == smooth[a:b].min())
         valleys.append(a + int(lowest[len(lowest) // 2]))
     runs = list(zip([0, *valleys], [*valleys, len(counts)], strict=True))

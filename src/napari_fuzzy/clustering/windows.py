@@ -37,4 +37,4 @@ class Windows:
     def purity(self) -> np.ndarray:
         """A weight that favours windows of a single tissue."""
         roughness = self.roughness()
-        return 1 / (1 + roughness / (np.quantile(roughness, 0.3) + 1e-8)) ** 3
+        return 1 / (1 + roughness / (np.quantile(roughness, 0.3) + 1e-8))

@@ -12,6 +12,7 @@ from .scan import Scan
 
 try:
     import zarr
+    from zarr.codecs import BloscCodec
 except ImportError as error:
     raise InputError("Zarr needs the extra `large`: install napari-fuzzy with it.") from error
 
@@ -44,12 +45,12 @@ def write(path: Path, array: Any, geometry: Geometry) -> Any:
     lazy = da.asarray(array)
     lazy = da.moveaxis(lazy, -1, 0) if lazy.ndim > len(geometry.shape) else lazy
     lazy = lazy.rechunk(lazy.chunksize)  # no two tasks may write to one chunk
-    target = zarr.create_array(
+    target: Any = zarr.create_array(
         path,
         shape=lazy.shape,
         chunks=lazy.chunksize,
         dtype=lazy.dtype,
-        compressors=zarr.codecs.BloscCodec(cname="lz4"),
+        compressors=BloscCodec(cname="lz4"),
         attributes={"spacing": geometry.spacing.tolist(), "unit": geometry.unit},
     )
     return da.store(lazy, target, lock=False, compute=False)

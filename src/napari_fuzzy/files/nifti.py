@@ -3,6 +3,7 @@
 from dataclasses import replace
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import nibabel as nib
 import numpy as np
@@ -22,8 +23,9 @@ def read(path: Path, name: str) -> list[Scan]:
         raise InputError("It holds surface data, not a volume.")
     header = image.header
     check_claim(path, prod(image.shape) * header.get_data_dtype().itemsize)
-    scaled = (image.dataobj.slope, image.dataobj.inter) != (1, 0)
-    voxels = np.asarray(image.dataobj, np.float32 if scaled else None)
+    stored: Any = image.dataobj
+    scaled = (stored.slope, stored.inter) != (1, 0)
+    voxels = np.asarray(stored, np.float32 if scaled else None)
     if voxels.dtype.names:
         voxels = structured_to_unstructured(voxels)[..., :3]
     units = int(header["xyzt_units"])

@@ -21,7 +21,7 @@ def doubtful_places(hesitation: np.ndarray, count: int = 12) -> list[tuple[int, 
         doubt = np.add.reduceat(doubt, [piece.start for piece in pieces], axis)
     near, wide = (scipy.ndimage.gaussian_filter(doubt, width, mode="constant") for width in (1, 3))
     score = (near + wide) * np.sqrt(doubt)
-    places = []
+    places: list[tuple[int, ...]] = []
     while len(places) < count and score.max() > 0:
         cell = np.unravel_index(score.argmax(), score.shape)
         box = tuple(pieces[at] for pieces, at in zip(cells, cell, strict=True))

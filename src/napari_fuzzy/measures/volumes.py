@@ -11,7 +11,6 @@ from ..parallel import parallel_map, slabs
 from ..result import Result
 from ..volume import Box, Volume
 
-
 MILLIMETRES = {"mm": 1.0, "micron": 1e-3, "meter": 1e3}
 
 

@@ -3,7 +3,7 @@
 Lengths are in nominal millimetres, taken from the head's own size, so spacing may be in any unit.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -20,7 +20,8 @@ _HEAD_WIDTH = 170.0  # the root of the area of its largest cross-section
 _BRIDGE = 4.0  # half the width of the widest link between brain and scalp
 _CORTEX = 10.0  # how far the brain may reach beyond its eroded core
 _SULCUS = 8.0  # the radius that closes the brain's folds
-_FLUID = 1.5  # of CSF round the closed brain
+_FLUID = 0.5  # of CSF round the closed brain
+_BRIGHTEST_AIR = 0.15  # of the intensity range
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Head:
         if (typical := np.quantile(image[deep], 0.6)) <= 0:
             return None
         image = image / typical
-        too_bright = image > 1.35 * np.quantile(image[deep], 0.9)
+        too_bright = image > min(1.35 * np.quantile(image[deep], 0.9), 1.6)  # fat, or T2's CSF
         tissue = (image > 0.5) & ~too_bright
         pieces, _ = scipy.ndimage.label(grid.distances(~tissue) > _BRIDGE * millimetre)
         votes = np.bincount(pieces[deep], minlength=2)[1:]
@@ -94,10 +95,23 @@ class Head:
         depth = grid.distances(~swollen) / millimetre - _SULCUS
         depth[self.too_bright & (depth < 3)] = -_SULCUS  # fat and marrow
         voxels = [np.arange(length) for length in self.volume.mask.shape]
-        brain = (grid.interpolate(depth[None], voxels)[0] > -_FLUID + 1) & self.volume.mask
+        brain = (grid.interpolate(depth[None], voxels)[0] > -_FLUID) & self.volume.mask
         if not brain.any():
             raise InputError("No brain was found in this head. Give a brain mask.")
         return brain
+
+
+def without_air(volume: Volume) -> Volume:
+    """For a stripped brain whose background is noise rather than one value."""
+    image = volume.scaled()[0]
+    rim = image.ravel()[border_indices(image.shape)]
+    if not rim.size or (air := np.quantile(rim, 0.9)) > _BRIGHTEST_AIR:
+        return volume
+    body = image > 2 * air - np.quantile(rim, 0.1)
+    brightest = np.flatnonzero(image > max(0.5, 3 * air))[::16]
+    if not (brain := filled(reachable(body, brightest)) & volume.mask).any():
+        return volume
+    return replace(volume, mask=brain, notes=(*volume.notes, "Left out the dark background."))
 
 
 def filled(region: np.ndarray) -> np.ndarray:

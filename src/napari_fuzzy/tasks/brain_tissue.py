@@ -19,12 +19,14 @@ from ..parallel import parallel_map
 from ..progress import SILENT, Progress
 from ..result import Result
 from ..volume import Box, Volume
-from .brain_extraction import Head
+from .brain_extraction import Head, without_air
 from .tissue_model import TissueModel, brightens_inward
 
 TISSUES = ("CSF", "GM", "WM")
 BRAIN_MASK = "brain mask"
 _LEAST_WINDOWS = 30
+_STRENGTH = 0.45  # of the patch comparison, relative to the noise
+_NEAR = 2.0  # voxels: the width of a Gaussian that favours near patches
 _CLEAR = 0.1  # how far from chance the evidence for a contrast must be
 
 
@@ -67,7 +69,7 @@ class BrainTissue(Method):
             windows = Windows.of(features, WINDOWS)
         values, purity = windows.values[:, :, windows.values.shape[2] // 2], windows.purity()
         orbit = iterate(
-            lambda centers: model.recentre(values, np.sqrt(purity), centers),
+            lambda centers: model.recentre(values, purity**1.5, centers),
             model.first_centers(values),
             lambda before, after: abs(after - before).max(),
             1e-4,
@@ -101,9 +103,9 @@ class BrainTissue(Method):
         features = Features.of(volume)
         if not self.denoising:
             return features
-        patches = DCTLNLFCM(strength=max(STRENGTH * self.denoising, 0.05))
+        patches = DCTLNLFCM(strength=max(_STRENGTH * self.denoising, 0.05))
         steps, noise = window_steps(patches.search_reach(volume)), noise_level(features)
-        nearness = np.exp(-(steps**2).sum(axis=1) / (2 * NEAR**2))
+        nearness = np.exp(-(steps**2).sum(axis=1) / (2 * _NEAR**2))
 
         def average(tile: Tile) -> tuple[np.ndarray, None]:
             return patches.likeness(tile, volume, noise).average(steps, nearness).mean, None
@@ -111,20 +113,22 @@ class BrainTissue(Method):
         return features.filtered(average, patches.filter_reach(volume), progress)
 
 
-STRENGTH, NEAR = 0.45, 2.0
-
-
 def _brain_in(volume: Volume, progress: Progress) -> tuple[Volume, dict[str, np.ndarray]]:
     stripped = without_padding(volume)
     head = Head.found_in(stripped)
     if head is None:
-        return stripped, {}
+        return (stripped if volume.mask_given or stripped is not volume else _bare(volume)), {}
     if volume.mask_given:
         note = "The mask seems to include the scalp, which is labelled as if it were brain."
         return replace(volume, notes=(*volume.notes, note + " Use no mask to find the brain.")), {}
     brain = head.brain(progress)
     note = "Found the brain in the head. Check the brain mask; correct it and run again if need be."
     return replace(volume, mask=brain, notes=(*volume.notes, note)), {BRAIN_MASK: brain.copy()}
+
+
+def _bare(volume: Volume) -> Volume:
+    note = "No skull was found, so all tissue in the scan is labelled as brain."
+    return without_air(replace(volume, notes=(*volume.notes, note)))
 
 
 def _memberships(features: Features, centers: np.ndarray, progress: Progress) -> np.ndarray:

@@ -10,6 +10,7 @@ _HAIR = 5  # the widest hair, ruler mark or glint
 _DARK = 0.3  # of the brightest skin: less light than this, at the rim, is outside the lens
 _RIM = 0.06  # of the half diagonal, in which the lens's edge still darkens the skin
 _RINGS = 50
+_VIOLET = 0.25  # how much less green than red and blue strong ink is, in optical density
 _COOL = 0.08  # how much less red than the skin a marker is, in optical density
 # Penalties on the shading's terms: 1, y, x, r^2, r^4 and two that stretch it.
 _RESTRAINT = np.array([1e-6, 0.01, 0.01, 0.003, 0.003, 0.02, 0.02])
@@ -25,11 +26,11 @@ def optical_density(colour: np.ndarray) -> np.ndarray:
 def coordinates(shape: tuple[int, ...]) -> np.ndarray:
     """y and x from the middle, with the corners at distance 1."""
     offsets = np.indices(shape) - (np.array(shape)[:, None, None] - 1) / 2
-    return (offsets / (np.hypot(*shape) / 2)).astype(np.float32)
+    return (offsets / (np.linalg.norm(shape) / 2)).astype(np.float32)
 
 
 def field_of_view(density: np.ndarray) -> np.ndarray:
-    """Without frames, the lens's dark corners, and blue or green markers."""
+    """Without frames, the lens's dark corners, and coloured markers."""
     dark = density.min(axis=0) > -np.log(_DARK)
     view = _within_lens(dark, _within_frame(density, dark))
     return view & ~_markers(density, view)
@@ -42,7 +43,10 @@ def _within_frame(density: np.ndarray, dark: np.ndarray) -> np.ndarray:
         rows = np.rot90(density, turns, (1, 2))
         depth = int(np.argmin(np.rot90(dark, turns).mean(axis=1) > 0.95))
         flat = int(np.argmin(rows.std(axis=2).max(axis=0) < 0.002))
-        if 0 < flat < len(rows[0]) - 2 and np.median(abs(rows[:, flat + 2] - rows[:, 0]).max(0)) > 0.05:
+        if (
+            0 < flat < len(rows[0]) - 2
+            and np.median(abs(rows[:, flat + 2] - rows[:, 0]).max(0)) > 0.05
+        ):
             depth = max(depth, flat)
         if depth:
             np.rot90(view, turns)[: depth + 2] = False
@@ -62,13 +66,18 @@ def _within_lens(dark: np.ndarray, view: np.ndarray) -> np.ndarray:
 
 
 def _markers(density: np.ndarray, view: np.ndarray) -> np.ndarray:
-    """Skin reflects red best. A bright patch at the rim that does not is a marker."""
+    """Skin reflects red best. A bright patch at the rim that does not is a marker.
+
+    So is strong violet anywhere but in the middle, where it may be a vascular lesion.
+    """
     radius = np.hypot(*coordinates(view.shape))
     coolness, middle = density[0] - density[1:].min(axis=0), view & (radius < 0.6)
     cast = max(float(np.median(coolness[middle])), 0) if middle.any() else 0
     pieces, _ = scipy.ndimage.label((coolness > cast + _COOL) & (density.min(axis=0) < 0.9) & view)
     at_rim = pieces[scipy.ndimage.binary_dilation(~view, border_value=1)]
     markers = np.isin(pieces, np.setdiff1d(at_rim, [0, *pieces[radius < 0.15]]))
+    inked, _ = scipy.ndimage.label((density[1] - density[::2].max(axis=0) > _VIOLET) & view)
+    markers |= np.isin(inked, np.unique(inked[radius < 0.1]), invert=True) & (inked > 0)
     return scipy.ndimage.maximum_filter(markers, 7)
 
 

@@ -17,9 +17,10 @@ _COMPRESSION = 0.4  # a power of the pigment, so that a pale rim counts beside a
 _CUT = 0.82  # of the way from the skin's centre to between the other two of `tifcm`
 _LARGE = 20.0  # the radius above which lesions, being more varied, are cut lower
 _NOISE_SAY = 0.12  # how far the cut leans towards four times the skin's own mottling
+_FLOOR = 0.17  # of the core's pigment: the lowest cut, or growth would run on into shadows
 _NECK = 0.25  # of the radius: thinner parts are hair, ink or a neighbouring freckle
 _CONVEXITY = 0.6  # clinicians draw smooth, generous outlines
-_FAINTEST = 0.03  # optical density
+_FAINTEST = 0.05  # optical density
 
 
 def find_lesion(density: np.ndarray, view: np.ndarray, margin: float) -> np.ndarray | None:
@@ -34,13 +35,15 @@ def find_lesion(density: np.ndarray, view: np.ndarray, margin: float) -> np.ndar
             spot = _likeliest_spot(scipy.ndimage.gaussian_filter(amount, 2.5), view)
         if spot is None:
             return None
-        if done >= 2:
-            spot = _regrown(amount, view, spot)
+        if done < 2:
+            floor = _FLOOR * min(float(amount[spot].mean()), 1)
+        else:
+            spot = _regrown(amount, view, spot, floor)
         amount = pigment(density, view, _skin_round(spot, view))
     assert spot is not None
     skin = amount[_skin_round(spot, view)]
     contrast = float(amount[spot].mean() - np.median(skin))
-    if contrast < max(_FAINTEST, 2 * _mottling(skin)):
+    if contrast < max(_FAINTEST, 3.3 * _mottling(skin)):
         return None
     return _odds(spot, amount, contrast, view, margin)
 
@@ -76,20 +79,30 @@ def _likeliest_spot(amount: np.ndarray, view: np.ndarray) -> np.ndarray | None:
         border = region & ~scipy.ndimage.binary_erosion(region)
         area, perimeter, on_rim, centrality, root = (
             np.bincount(pieces[region] - 1, weights, count)
-            for weights in (None, border[region], rim[region], central[region], np.sqrt(amount[region]))
+            for weights in (
+                None,
+                border[region],
+                rim[region],
+                central[region],
+                np.sqrt(amount[region]),
+            )
         )
-        score = (root / area) ** 2 * area**_SIZE_POWER * (centrality / area) * (area > 1e-3 * view.size)
+        score = (
+            (root / area) ** 2 * area**_SIZE_POWER * (centrality / area) * (area > 1e-3 * view.size)
+        )
         score *= np.exp(-2 * on_rim / perimeter) * np.minimum(10 * area / perimeter**2, 1) ** 0.3
         if score.max(initial=0) > best:
             best, spot = score.max(), pieces == 1 + score.argmax()
     return None if spot is None else scipy.ndimage.binary_fill_holes(spot)
 
 
-def _regrown(amount: np.ndarray, view: np.ndarray, spot: np.ndarray) -> np.ndarray:
+def _regrown(amount: np.ndarray, view: np.ndarray, spot: np.ndarray, floor: float) -> np.ndarray:
     """Split the spot's surroundings into `tifcm`'s three regions, and cut in the hesitant one."""
     radius, away = _radius(spot), _depth(~spot)
     near, width = view & (away < 0.9 * radius + 18), 0.03 * radius + 0.5
-    total, weight = (scipy.ndimage.gaussian_filter(a, width) for a in (amount, view * np.float32(1)))
+    total, weight = (
+        scipy.ndimage.gaussian_filter(a, width) for a in (amount, view * np.float32(1))
+    )
     shade = (np.maximum(total / (weight + 1e-6), -0.024) + 0.03) ** _COMPRESSION
     values = shade[near][None, :: np.count_nonzero(near) // 3000 + 1]
     try:
@@ -100,7 +113,10 @@ def _regrown(amount: np.ndarray, view: np.ndarray, spot: np.ndarray) -> np.ndarr
     rise = _CUT * ((hesitant + lesion) / 2 - skin) / max(radius / _LARGE, 1) ** 0.2
     mottling = _mottling(shade[near & (away >= np.quantile(away[near], 0.6))]) + 0.003
     rise = rise ** (1 - _NOISE_SAY) * (4 * mottling) ** _NOISE_SAY
-    region = scipy.ndimage.binary_fill_holes(near & (shade > skin + rise * (1 + 0.15 * away / radius)))
+    rise = max(rise, (skin ** (1 / _COMPRESSION) + floor) ** _COMPRESSION - skin)
+    region = scipy.ndimage.binary_fill_holes(
+        near & (shade > skin + rise * (1 + 0.15 * away / radius))
+    )
     pieces, _ = scipy.ndimage.label(_depth(region) > _NECK * radius)
     votes = np.bincount(pieces[spot], minlength=2)[1:]
     if not votes.any():
@@ -118,10 +134,12 @@ def _odds(
         share * (_depth(region) - _depth(~region))
         for share, region in ((1 - _CONVEXITY, spot), (_CONVEXITY, hull))
     )
-    depth = scipy.ndimage.gaussian_filter(depth, 0.08 * radius) + (0.03 + margin) * radius + 0.2
+    depth = scipy.ndimage.gaussian_filter(depth, 0.08 * radius) + (0.03 + margin) * radius - 0.2
     depth = np.minimum(depth, 6 - _depth(~view))
     pieces, _ = scipy.ndimage.label(depth > 0)
-    lesion = scipy.ndimage.binary_fill_holes(pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax())
+    lesion = scipy.ndimage.binary_fill_holes(
+        pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax()
+    )
     slope = scipy.ndimage.gaussian_gradient_magnitude(amount, 1.5)
     fade = contrast / (scipy.ndimage.gaussian_filter(slope, 2) + 1e-6)
     odds = np.abs(depth) / np.clip(0.1 * fade, 0.6, 0.6 + 0.08 * radius)

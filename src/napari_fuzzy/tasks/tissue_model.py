@@ -60,5 +60,5 @@ def brightens_inward(volume: Volume) -> float:
     shallow, deep = (
         values[int(a * len(values)) : int(b * len(values)) + 1] for a, b in ((0.1, 0.4), (0.6, 0.9))
     )
-    below = (np.searchsorted(np.sort(shallow), deep, side) for side in ("left", "right"))
-    return float(sum(below).mean() / 2 / len(shallow))
+    below = [np.searchsorted(np.sort(shallow), deep, side) for side in ("left", "right")]
+    return float(np.mean(below) / len(shallow))

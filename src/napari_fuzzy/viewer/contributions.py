@@ -6,7 +6,7 @@ from typing import Any
 
 import napari
 import numpy as np
-from napari.layers import Image, Layer
+from napari.layers import Image
 from napari.utils.notifications import show_warning
 
 from .. import samples
@@ -72,17 +72,12 @@ def _geometry_for(data: Any, attributes: dict[str, Any]) -> Geometry:
         **{n: attributes[n] for n in names},
     )
     viewer, ndim = napari.current_viewer(), stand_in.ndim
-    layers: list[Layer] = (
-        [] if viewer is None or GEOMETRY_KEY in stand_in.metadata else list(viewer.layers)
-    )
-    for layer in layers:
-        if (
-            isinstance(layer, Image)
-            and not layer.multiscale
-            and layer.data.shape[: layer.ndim] == data.shape
-        ):
-            if np.allclose(between(layer, stand_in, ndim), np.eye(ndim + 1), atol=1e-3):
-                return file_geometry_of(layer, layer.data)()
+    known = GEOMETRY_KEY in stand_in.metadata
+    for layer in () if viewer is None or known else viewer.layers:
+        scan = isinstance(layer, Image) and not layer.multiscale and layer.ndim == ndim
+        alike = scan and layer.data.shape[:ndim] == data.shape
+        if alike and np.allclose(between(layer, stand_in, ndim), np.eye(ndim + 1), atol=1e-3):
+            return file_geometry_of(layer, layer.data)()
     return file_geometry_of(stand_in, data)()
 
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event, Thread
 from typing import Any
 
@@ -87,13 +88,13 @@ class Worker(QObject):
             listen(0.0, "Starting")
             outcome = job.work(listen)
             for value in outcome if inspect.isgenerator(outcome) else [outcome]:
-                self._posted.emit(job, lambda value=value: job.deliver(value))
+                self._posted.emit(job, partial(job.deliver, value))
             self._posted.emit(job, self.cancel)
         except Cancelled:
             pass
         except Exception as error:
             if not job.stop.is_set():  # else the dock may be gone
-                self._posted.emit(job, lambda message=_message(error): self._fail(message))
+                self._posted.emit(job, partial(self._fail, _message(error)))
 
     def _receive(self, job: _Job, step: Callable[[], Any]) -> None:
         if job is self._job:

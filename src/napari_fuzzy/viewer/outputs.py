@@ -200,4 +200,5 @@ class ResultLayers:
 
 def label_colours(colours: dict[int, Any]) -> DirectLabelColormap:
     """Any other label, such as one that the user paints, is magenta."""
-    return DirectLabelColormap(color_dict={None: "magenta", 0: "transparent", **colours})
+    fixed: dict[Any, Any] = {None: "magenta", 0: "transparent"}
+    return DirectLabelColormap(color_dict=fixed | colours)

@@ -62,7 +62,7 @@ class SeedLayer(QObject):
 
     def __init__(self, layer: Points, current: int) -> None:
         super().__init__()
-        self.layer, self.names = layer, {}
+        self.layer, self.names = layer, dict[int, str]()
         if "class" in layer.features and len(layer.data):
             classes, self.names = class_numbers(layer.features["class"])
         else:

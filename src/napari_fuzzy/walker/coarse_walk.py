@@ -7,6 +7,7 @@ import numpy as np
 from ..progress import SILENT, Progress
 from ..volume import Box, Volume, bounding_box
 from .appearance import Appearance
+from .closed_edges import basins_if_closed
 from .geodesic import geodesic_distances
 from .grid import Grid, ends, outline_of
 from .prior import Guess, guess
@@ -27,7 +28,7 @@ _PULL_FOCUS = 2.7  # the pull falls as this power of the prior's lead, to leave 
 _LATER_PULL = 0.5  # of the first walk's
 _PURITY = 4.0  # the power of the walk by which cells teach a class's looks
 _SURROUND = 1.4  # how much the seeds' surroundings teach, beside the ambiguous band
-_GUESS_SHARE = (1.1, 0.3)  # in the answer, in 2D and in 3D, where seeds pin less of the surface
+_GUESS_SHARE = (1.25, 0.3)  # in the answer, in 2D and in 3D, where seeds pin less of the surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,7 @@ class _Scene:
     def walked(self, rules: bool, progress: Progress) -> np.ndarray:
         grid, scale, guessed = self.grid, self.guess.scale, self.guess.probabilities
         image, importance = self._blurred(_EDGE_BLUR), np.sqrt(grid.sizes) * self.coverage
-        slope = np.sqrt((grid.gradient(image, self.coverage > 0) ** 2).sum(axis=(0, 1)))
+        slope = grid.slope(image, self.coverage > 0)
         doubt = (1 - _lead(guessed) ** 2 + 4e-4) * importance
         usual = np.float32(np.average(slope, weights=doubt) + 1e-6 / scale)
 
@@ -97,13 +98,18 @@ class _Scene:
             grid, image * (_EDGE_COST / usual), self.coverage > 0, self.shares > 0
         )
         far += grid.finest / 2
+        if rules:
+            basins, closed = basins_if_closed(
+                grid, self._blurred(1), self.coverage > 0, self.shares
+            )
+            guessed = guessed + closed * (basins - guessed)
         prior = _normalised(guessed * (far.min(axis=0) / far) ** np.float32(_GEODESIC_SAY))
         pull = np.float32(_PULL / scale**2) * grid.sizes * (_lead(prior) + 0.02) ** _PULL_FOCUS
         walk = self._solved(prior, _FIRST_SHARPNESS * slope / usual, pull, prior)
         if not rules:
             return walk
 
-        near_seeds = np.exp(-grid.distances(self.shares.any(axis=0)) / np.float32(scale))
+        near_seeds = np.exp(-grid.distances(self.shares.sum(axis=0) > 0) / np.float32(scale))
         appearance = None
         for done in range(_ROUNDS):
             progress((done + 1) / (_ROUNDS + 1))
@@ -141,7 +147,7 @@ class _Scene:
             * np.logical_and(*ends(self.coverage, axis))
             for axis in range(3)
         ]
-        free = ~self.shares.any(axis=0)
+        free = self.shares.sum(axis=0) == 0
         start = np.where(free, start, self.shares).astype(np.float32)
         tie = ((pull * (self.coverage + 1e-3)).astype(np.float32), prior.astype(np.float32))
         solution = Solver([w.astype(np.float32) for w in weights], SILENT).solve(

@@ -6,7 +6,7 @@ from ..clustering.tile import core_of, neighbour_steps
 from ..parallel import kernel
 from .grid import Grid
 
-_FAR = np.float32(1e20)
+_FAR = 1e20
 
 
 def geodesic_distances(

@@ -75,7 +75,7 @@ class _PreparedGrady(PreparedWalk):
         weights = gaussian_weights(means, coverage > 0)
         solver = Solver([w * grid.conductance(a) for a, w in enumerate(weights)], SILENT)
         shares = grid.seed_shares(seeding)
-        solution = solver.solve(shares, ~shares.any(axis=0), progress, tolerance=1e-3)
+        solution = solver.solve(shares, shares.sum(axis=0) == 0, progress, tolerance=1e-3)
         return grid.labels(solution.probabilities, seeding)
 
     def solve(self, seeds: np.ndarray, progress: Progress) -> Result:

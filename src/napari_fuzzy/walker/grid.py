@@ -134,6 +134,9 @@ class Grid:
                 end += half
         return out
 
+    def slope(self, values: np.ndarray, inside: np.ndarray) -> np.ndarray:
+        return np.sqrt((self.gradient(values, inside) ** 2).sum(axis=(0, 1)))
+
     def cells_of(self, axis: int, voxels: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.faces[axis][1:-1], voxels, side="right")
 
@@ -173,8 +176,10 @@ class Grid:
 
 def ends(values: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
     """The values before and after every edge along an axis of the last three."""
-    later = (slice(None),) * (2 - axis)
-    return values[..., :-1, *later], values[..., 1:, *later]
+    before, after = (
+        (Ellipsis, side, *[slice(None)] * (2 - axis)) for side in (slice(-1), slice(1, None))
+    )
+    return values[before], values[after]
 
 
 def between(values: np.ndarray, axis: int) -> np.ndarray:

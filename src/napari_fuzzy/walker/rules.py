@@ -42,7 +42,7 @@ RULES: tuple[tuple[tuple[str, ...], float], ...] = (
 def boundary_strength(evidence: Evidence) -> np.ndarray:
     degrees = evidence.degrees()
     fired = [np.prod([degrees[name] for name in names], axis=0) * then for names, then in RULES]
-    return np.sum(fired, axis=0, dtype=np.float32)
+    return np.array(fired, np.float32).sum(axis=0)
 
 
 def _high(ratio: np.ndarray) -> np.ndarray:

@@ -33,19 +33,19 @@ class BrainDock(MethodDock):
 
     def request(self) -> Request:
         outputs = self.outputs(self.inputs.source())
-        if self.inputs.mask.layer is None and outputs.is_edited(BRAIN_MASK):
-            self.inputs.mask.choose(outputs.get(BRAIN_MASK))  # the user has corrected our mask
+        if self.inputs.masking.layer is None and outputs.is_edited(BRAIN_MASK):
+            self.inputs.masking.choose(outputs.get(BRAIN_MASK))  # the user has corrected our mask
         return super().request()
 
     def inputs_changed(self) -> None:
-        mask, image = self.inputs.mask.layer, self.inputs.image.layer
+        mask, image = self.inputs.masking.layer, self.inputs.image.layer
         origin = None if mask is None else mask.metadata.get(ORIGIN_KEY)
         if (
             origin is not None
             and origin.source.layer is not image
             and mask.name.startswith(self.kind.name)
         ):
-            self.inputs.mask.choose(None)  # one head's mask must not cut the next
+            self.inputs.masking.choose(None)  # one head's mask must not cut the next
         super().inputs_changed()
 
     def show_run(self, run: Run) -> Iterator[None]:

@@ -84,7 +84,10 @@ class CompareDock(Dock):
         if not names:
             raise InputError("Tick at least one method.")
         source, settings = self.inputs.source(), {"classes": self.classes.value()}
-        others, mask = self.inputs.other_sources(source), source.onto_grid(self.inputs.mask.layer)
+        others, mask = (
+            self.inputs.other_sources(source),
+            source.onto_grid(self.inputs.masking.layer),
+        )
         reference = source.onto_grid(self.reference.layer)
         requests = [
             Request(METHODS[n](**settings), source, others, mask, source.scale) for n in names
@@ -97,7 +100,7 @@ class CompareDock(Dock):
                     done / len(names), (done + 1) / len(names)
                 )
                 warm_up(request.method, share.part(0, 0).as_listener())  # compiling is not timed
-                run = request.run(lambda fraction, _, share=share: share(fraction))
+                run = request.run(share.as_listener())
                 scores = run.measures(truth, share.part(1, 1).as_listener())["All"]
                 first = {name: scores.pop(name) for name in ("Dice",) if name in scores}
                 line = {"Method": request.method.name, **first, "Seconds": run.seconds, **scores}
@@ -140,8 +143,8 @@ class CompareDock(Dock):
         dock = open_dock(self.viewer, entry.method.name)
         dock.inputs.image.choose(entry.source.layer)
         for theirs, ours in zip(
-            (dock.inputs.mask, *dock.inputs.others),
-            (self.inputs.mask, *self.inputs.others),
+            (dock.inputs.masking, *dock.inputs.others),
+            (self.inputs.masking, *self.inputs.others),
             strict=True,
         ):
             theirs.choose(ours.layer)

@@ -17,9 +17,7 @@ from ...measures.volumes import Scale
 from ...method import Method
 from ...parallel import COMPILING
 from ...progress import Listener
-from ...samples import phantom
 from ...seed_points import BACKGROUND
-from ...segmentation import segment
 from ...walker.suggested import cores_of
 from .. import geometry
 from ..jobs import Worker
@@ -93,7 +91,10 @@ class MethodDock(Dock):
 
     def request(self) -> Request:
         source = self.inputs.source()
-        others, mask = self.inputs.other_sources(source), source.onto_grid(self.inputs.mask.layer)
+        others, mask = (
+            self.inputs.other_sources(source),
+            source.onto_grid(self.inputs.masking.layer),
+        )
         return Request(self.parameters.method(), source, others, mask, self.scale_of(source))
 
     def run(self) -> None:
@@ -101,7 +102,7 @@ class MethodDock(Dock):
 
     def repeat(self, record: Record, layers: Mapping[str, Labels]) -> None:
         """Run with a record's mask and seeds, which have been opened as `layers`."""
-        self.inputs.mask.choose(layers.get("mask"))
+        self.inputs.masking.choose(layers.get("mask"))
         self.run()
 
     def inputs_changed(self) -> None:

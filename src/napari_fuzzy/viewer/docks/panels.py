@@ -148,7 +148,7 @@ class SavePanel(Form):
         )
 
     def _masked(self) -> bool:
-        return self._dock.inputs.mask.layer is not None
+        return self._dock.inputs.masking.layer is not None
 
     def _copy(self, text: str) -> None:
         QApplication.clipboard().setText(text)

@@ -12,7 +12,6 @@ from ...files.record import Record
 from ...progress import Listener
 from ...seed_points import BACKGROUND
 from ...walker.suggested import confident_cores
-from .. import geometry
 from ..outputs import ORIGIN_KEY, Origin, keeping_selection
 from ..runs import Run
 from ..source import CURRENT, WHOLE, Source

@@ -71,7 +71,9 @@ class Inputs(Form):
         self._viewer, self._scopes = viewer, scopes
         self.one_frame = False
         self.image = LayerChooser(viewer, is_input_image)
-        self.mask = LayerChooser(viewer, lambda layer: isinstance(layer, Labels | Shapes), "None")
+        self.masking = LayerChooser(
+            viewer, lambda layer: isinstance(layer, Labels | Shapes), "None"
+        )
         self.others = [LayerChooser(viewer, is_input_image, "None") for _ in range(2)]
         self.scope, self.level, self.reading = (
             narrowed(QComboBox()),
@@ -87,11 +89,11 @@ class Inputs(Form):
             "Segment", self.scope, "Slice by slice keeps slices apart, with one set of centres."
         )
         self.more = Form()
-        self.more.add("Mask", self.mask, "Segment only where this labels or shapes layer marks.")
+        self.more.add("Mask", self.masking, "Segment only where this labels or shapes layer marks.")
         for number, other in enumerate(self.others, 2):
             self.more.add(f"Channel {number}", other, "A co-registered image to use as well.")
         self.image.changed.connect(self._adapt)
-        for chooser in (self.mask, *self.others):
+        for chooser in (self.masking, *self.others):
             chooser.changed.connect(self.changed)
         for box in (self.scope, self.level):
             box.currentIndexChanged.connect(self._describe)

@@ -57,7 +57,7 @@ def _control(declared: Parameter) -> Any:
         return box
     low, high = declared.limits or (0, 1e9)
     if isinstance(value, int):
-        spin = SpinBox(value=value, min=int(low), max=int(high))
+        spin: Any = SpinBox(value=value, min=int(low), max=int(high))
     else:
         spin = FloatSpinBox(min=0, max=min(high, 1e12), step=0.1 if high > 1 else None)
         decimals = max(2, _decimals(low) * (low < 1e-2))

@@ -1,0 +1,107 @@
+"""Every method through Python, the command and the dock, on small and large generated images.
+
+Needs a display. Each row also gives the time with other parameters, and the GUI's longest stall.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import napari
+import numpy as np
+import tifffile
+from responsiveness import Stopwatch
+from timing import once
+
+from napari_fuzzy import METHODS, InputError, segment
+from napari_fuzzy.samples import brain_mri, drawn_lesion, phantom
+from napari_fuzzy.viewer.docks.base import open_dock
+from napari_fuzzy.viewer.runs import warm_up
+
+OTHER = {"classes": 5, "fuzziness": 1.7, "denoising": 2.0, "margin": 0.1, "rules": False}
+
+
+def scene(size):
+    if size == "small":
+        image, truth = phantom((256, 256))
+    elif size == "colour":
+        image, lesion = drawn_lesion((1728, 2304))
+        truth = 2 - lesion
+    else:
+        image, truth, _ = brain_mri()
+        image, truth = image[4:185, 8:225, 8:189], truth[4:185, 8:225, 8:189]
+        if size == "tenfold":
+            index = np.ix_(*(np.arange(int(2.155 * n)) * 1000 // 2155 for n in image.shape))
+            image, truth = image[index], truth[index]
+            image += (
+                (image > 0) * np.random.default_rng(0).standard_normal(image.shape, np.float32) * 8
+            )
+        truth = np.where(truth == 3, 1, 2)
+    seeds, rng = np.zeros(truth.shape, np.uint8), np.random.default_rng(0)
+    for at in rng.integers(0, truth.shape, (60, truth.ndim)):
+        seeds[tuple(slice(a, a + 4) for a in at)] = truth[*at]
+    return np.ascontiguousarray(image), seeds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("size", choices=["small", "colour", "volume", "tenfold"])
+    parser.add_argument("methods", nargs="*", default=list(METHODS))
+    parser.add_argument("--python-only", action="store_true")
+    options = parser.parse_args()
+    image, seeds = scene(options.size)
+    viewer = None if options.python_only else napari.Viewer()
+    with tempfile.TemporaryDirectory() as folder:
+        for name, array in (("image", image), ("seeds", seeds)):
+            tifffile.imwrite(Path(folder) / f"{name}.tif", array)
+        for name in options.methods:
+            method = METHODS[name]()
+            other = replace(method, **{k: v for k, v in OTHER.items() if k in method.parameters()})
+            run = partial(
+                segment,
+                image,
+                seeds=seeds if method.seeded else None,
+                channel_axis=-1 if image.ndim > seeds.ndim else None,
+            )
+            warm_up(method, None)
+            try:
+                line = f"Python {once(partial(run, method))[1]:.3f}"
+            except InputError:
+                continue
+            if viewer is not None:
+                line += f", other parameters {once(partial(run, other))[1]:.3f}"
+                words = (
+                    f"-m napari_fuzzy segment {name} image.tif -o {name}"
+                    + " --seeds seeds.tif" * method.seeded
+                )
+                call = partial(
+                    subprocess.run,
+                    [sys.executable, *words.split()],
+                    cwd=folder,
+                    check=True,
+                    capture_output=True,
+                )
+                line += f", command {once(call)[1]:.2f}, {in_dock(viewer, name, image, seeds)}"
+            print(f"{name}: {line}", flush=True)
+
+
+def in_dock(viewer, name, image, seeds):
+    viewer.layers.clear()
+    strokes = viewer.add_labels(seeds)
+    viewer.add_image(image)
+    dock = open_dock(viewer, name)
+    dock.live.setChecked(False)
+    if dock.kind.seeded:
+        dock.seeds.strokes.choose(strokes)
+    Stopwatch.settle(dock)
+    seconds, stall = Stopwatch.time(dock, dock.run)
+    viewer.window.remove_dock_widget(dock)
+    return f"dock {seconds:.2f} (stall {stall:.2f})"
+
+
+if __name__ == "__main__":
+    main()
