@@ -93,7 +93,7 @@ def main():
     truth, image = brainweb_truth(options.data), brainweb(options.data, 7)
     against_peers(options.data, truth, not options.no_peers)
     cliffs(image, truth > 0)
-    box = np.s_[50:130, 60:140, 50:130]
+    box = np.s_[58:122, 70:134, 60:124]
     baselines(image[box], truth[box] > 0)
 
 

@@ -11,10 +11,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import napari
 import numpy as np
 import tifffile
-from responsiveness import Stopwatch
+from responsiveness import Stopwatch, showing
 from timing import once
 
 from napari_fuzzy import METHODS, InputError, segment
@@ -54,7 +53,6 @@ def main():
     parser.add_argument("--python-only", action="store_true")
     options = parser.parse_args()
     image, seeds = scene(options.size)
-    viewer = None if options.python_only else napari.Viewer()
     with tempfile.TemporaryDirectory() as folder:
         for name, array in (("image", image), ("seeds", seeds)):
             tifffile.imwrite(Path(folder) / f"{name}.tif", array)
@@ -72,7 +70,7 @@ def main():
                 line = f"Python {once(partial(run, method))[1]:.3f}"
             except InputError:
                 continue
-            if viewer is not None:
+            if not options.python_only:
                 line += f", other parameters {once(partial(run, other))[1]:.3f}"
                 words = (
                     f"-m napari_fuzzy segment {name} image.tif -o {name}"
@@ -85,14 +83,13 @@ def main():
                     check=True,
                     capture_output=True,
                 )
-                line += f", command {once(call)[1]:.2f}, {in_dock(viewer, name, image, seeds)}"
+                line += f", command {once(call)[1]:.2f}, {in_dock(name, image, seeds)}"
             print(f"{name}: {line}", flush=True)
 
 
-def in_dock(viewer, name, image, seeds):
-    viewer.layers.clear()
+def in_dock(name, image, seeds):
+    viewer = showing(image)
     strokes = viewer.add_labels(seeds)
-    viewer.add_image(image)
     dock = open_dock(viewer, name)
     dock.live.setChecked(False)
     if dock.kind.seeded:
@@ -100,6 +97,7 @@ def in_dock(viewer, name, image, seeds):
     Stopwatch.settle(dock)
     seconds, stall = Stopwatch.time(dock, dock.run)
     viewer.window.remove_dock_widget(dock)
+    viewer.close()
     return f"dock {seconds:.2f} (stall {stall:.2f})"
 
 

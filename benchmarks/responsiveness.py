@@ -5,6 +5,7 @@ For the first run after an install, set NUMBA_CACHE_DIR to an empty folder and n
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import napari
@@ -41,11 +42,24 @@ class Stopwatch:
     @classmethod
     def time(cls, dock, action):
         """Seconds until the dock is idle again, and the longest stall."""
+        began = time.perf_counter()
         QTimer.singleShot(0, action)
-        return cls.until(lambda: not dock.busy)
+        before = dock.last
+        return cls.until(
+            lambda: not dock.busy and (dock.last is not before or time.perf_counter() > began + 1)
+        )
 
 
-def runs(viewer, name):
+def showing(image):
+    viewer = napari.Viewer()
+    viewer.window.resize(1366, 768)
+    viewer.add_image(image)
+    Stopwatch.pause(0.5)
+    return viewer
+
+
+def runs(name, image):
+    viewer = showing(image)
     dock = open_dock(viewer, name)
     Stopwatch.settle(dock)
     first, again = (np.round(Stopwatch.time(dock, dock.run), 3) for _ in range(2))
@@ -59,12 +73,11 @@ def runs(viewer, name):
         f"{name}: seconds and stall {first}, on a rerun {again}; Cancel ends the thread in {max(waits):.3f} s"
     )
     viewer.window.remove_dock_widget(dock)
-    del viewer.layers[1:]
+    viewer.close()
 
 
-def clicks(viewer, name, image, seeds):
-    viewer.layers.clear()
-    viewer.add_image(image)
+def clicks(name, image, seeds):
+    viewer = showing(image)
     dock = open_dock(viewer, name)
     points, rng, figures = dock.seeds.points.layer, np.random.default_rng(0), []
     for label in (1, 2, 2, 1, 2, 1, 2, 2):
@@ -75,10 +88,10 @@ def clicks(viewer, name, image, seeds):
         Stopwatch.pause(0.3)
         if labels := dock.outputs(dock.inputs.source()).get("labels"):
             labels.events.set_data.connect(
-                note := lambda shown=shown: shown.append(time.perf_counter())
+                note := lambda _, shown=shown: shown.append(time.perf_counter())
             )
         began = time.perf_counter()
-        seconds, stall = Stopwatch.time(dock, lambda at=at: (points.add(at), dock.rerun_if_live(0)))
+        seconds, stall = Stopwatch.time(dock, partial(points.add, at))
         if labels:
             labels.events.set_data.disconnect(note)
             figures.append([shown[0] - began, seconds, stall])
@@ -86,6 +99,7 @@ def clicks(viewer, name, image, seeds):
         f"{name} on {image.shape}: median to the slice, to the end, and stall {np.median(figures, axis=0).round(3)}"
     )
     viewer.window.remove_dock_widget(dock)
+    viewer.close()
 
 
 def main():
@@ -94,11 +108,8 @@ def main():
     parser.add_argument("first_run", nargs="?", metavar="DOCK")
     options = parser.parse_args()
     head, seeds = brainweb(options.data, 3), head_seeds(brainweb_truth(options.data))
-    viewer = napari.Viewer()
-    viewer.window.resize(1366, 768)
-    viewer.add_image(head)
-    Stopwatch.pause(1)
     if options.first_run:
+        viewer = showing(head)
         strokes, dock = viewer.add_labels(seeds), open_dock(viewer, options.first_run)
         action = (lambda: dock.seeds.strokes.choose(strokes)) if dock.kind.seeded else dock.run
         print(
@@ -106,10 +117,10 @@ def main():
         )
         return
     for name in ("sifcm", "dct_lnlfcm", "brain_tissue"):
-        runs(viewer, name)
-    clicks(viewer, "fuzzy_random_walker", *cameraman(512))
+        runs(name, head)
+    clicks("fuzzy_random_walker", *cameraman(512))
     for name in ("fuzzy_random_walker", "random_walker"):
-        clicks(viewer, name, head, seeds)
+        clicks(name, head, seeds)
 
 
 if __name__ == "__main__":

@@ -31,8 +31,8 @@ class User:
     def press(self, dock, text):
         for fold in dock.findChildren(QCollapsible):
             fold.expand(animate=False)
-        self.qtbot.wait(5)
         (button,) = [b for b in dock.findChildren(QPushButton) if b.text() == text]
+        self.qtbot.waitUntil(lambda: button.height() > 10)
         self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
         return self.wait(dock).status.text()
 

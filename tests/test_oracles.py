@@ -68,6 +68,7 @@ def test_the_baselines(scene, name):
     kind, *variant = name.split()
     parameters = dict(zip(["neighbours"], variant, strict=False))
     parameters |= {"noise": NOISE} if "noise" in METHODS[kind].parameters() else {}
+    parameters["tolerance"] = 1e-7  # FLICM's memberships settle later than its centres
     step = oracles.baseline(name, image, mask, *windows, NOISE)
     check(METHODS[kind](**parameters), image, mask, spacing, step, levels, 5e-3)
 

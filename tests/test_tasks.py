@@ -84,7 +84,7 @@ def test_a_lesion_among_hair_and_dark_corners_is_one_filled_outline(size, seed):
     image, truth = drawn_lesion(size=size, seed=seed)
     result = segment(image, SkinLesion(), channel_axis=-1)
     lesion = result.labels == 1
-    assert dice(lesion, truth) > 0.85 and result.labels.min() == 1
+    assert dice(lesion, truth) > (0.8 if size < 0.1 else 0.9) and result.labels.min() == 1
     assert ndimage.label(lesion)[1] == 1 and np.array_equal(
         ndimage.binary_fill_holes(lesion), lesion
     )

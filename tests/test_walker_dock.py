@@ -150,7 +150,7 @@ def test_automatic_seeds_and_a_second_image_with_seeds_of_its_own(user, seeded):
     image, _, truth = blob((60, 60))
     user.viewer.add_image(image)
     assert dock.seeds.points.layer is None
-    user.press(dock, "Auto")
+    assert "Final" in user.press(dock, "Auto")
     assert dice(dock.last.result.labels == 1, truth) > 0.97
     user.viewer.layers.selection.active = user.viewer.layers[0]
     assert dock.seeds.points.layer is points and dock.seeds.strokes.layer is None

@@ -9,7 +9,7 @@ from ..result import Result
 from ..volume import grey_weights
 
 _BINS = 80
-_SAMPLE = 1 << 17
+_SAMPLE = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)

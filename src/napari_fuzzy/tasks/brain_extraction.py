@@ -37,7 +37,7 @@ class Head:
     from_core: np.ndarray  # distances
 
     @classmethod
-    def found_in(cls, volume: Volume) -> "Head | None":
+    def found_in(cls, volume: Volume, progress: Progress) -> "Head | None":
         """None if the scan is skull-stripped, or is no head."""
         ndim = sum(length > 1 for length in volume.mask.shape)
         grid = Grid.around(volume, volume.box, _CELLS.get(ndim, 1))
@@ -45,7 +45,10 @@ class Head:
             return None
         means, coverage = grid.cell_means(volume.scaled()[:1], volume)
         dark, bright = np.quantile(means[0][coverage > 0], [0.02, 0.9])
+        if not volume.is_whole:  # no air is in view, and a stripped T2's darkest is white matter
+            dark = min(dark, -volume.levels.low[0] / volume.levels.span)
         image = np.where(coverage > 0, means[0] - dark, 0)
+        progress(0.3)
         body = filled(image > 0.2 * (bright - dark))
         if not body.any():
             return None
@@ -59,21 +62,26 @@ class Head:
         )
         area = np.moveaxis(body * grid.sizes / grid.widths[thinnest], thinnest, 0).sum(axis=(1, 2))
         millimetre = float(np.sqrt(area.max())) / _HEAD_WIDTH
+        progress(0.5)
         depth = grid.distances(~body)
         deep = depth >= 0.5 * depth.max()
         if (typical := np.quantile(image[deep], 0.6)) <= 0:
             return None
         image = image / typical
-        too_bright = image > min(1.35 * np.quantile(image[deep], 0.9), 1.6)  # fat, or T2's CSF
+        too_bright = image > 1.5  # fat, or the CSF of a T2
         tissue = (image > 0.5) & ~too_bright
+        progress(0.7)
         pieces, _ = scipy.ndimage.label(grid.distances(~tissue) > _BRIDGE * millimetre)
         votes = np.bincount(pieces[deep], minlength=2)[1:]
         if not votes.any():
             return None
         # In a single slice, the hemispheres need not touch.
         core = np.isin(pieces, 1 + np.flatnonzero(votes >= 0.15 * votes.max()))
+        progress(0.9)
         from_core = grid.distances(core) / millimetre
         scalp = (image > 0.5) & (from_core > _CORTEX)
+        if tissue[deep].mean() < 0.5 or (from_core <= _CORTEX).sum() < 0.25 * body.sum():
+            return None
         if scalp.sum() < 0.08 * (image > 0.5).sum() or not _surrounds(scalp, core):
             return None
         return cls(
@@ -89,11 +97,13 @@ class Head:
         coarse = Volume(
             self.image[None], np.ones(grid.shape, bool), grid.cell_spacing, grid.shape, seeds
         )
-        walked = RandomWalker().run(coarse, progress).labels == 1
+        walked = RandomWalker().run(coarse, progress.part(0, 0.6)).labels == 1
         solid = reachable(walked & self.tissue, np.flatnonzero(self.from_core == 0))
         swollen = filled(grid.distances(solid) <= _SULCUS * millimetre)
+        progress(0.8)
         depth = grid.distances(~swollen) / millimetre - _SULCUS
         depth[self.too_bright & (depth < 3)] = -_SULCUS  # fat and marrow
+        progress(0.9)
         voxels = [np.arange(length) for length in self.volume.mask.shape]
         brain = (grid.interpolate(depth[None], voxels)[0] > -_FLUID) & self.volume.mask
         if not brain.any():

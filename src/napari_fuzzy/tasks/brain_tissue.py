@@ -115,13 +115,13 @@ class BrainTissue(Method):
 
 def _brain_in(volume: Volume, progress: Progress) -> tuple[Volume, dict[str, np.ndarray]]:
     stripped = without_padding(volume)
-    head = Head.found_in(stripped)
+    head = Head.found_in(stripped, progress.part(0, 0.4))
     if head is None:
         return (stripped if volume.mask_given or stripped is not volume else _bare(volume)), {}
     if volume.mask_given:
         note = "The mask seems to include the scalp, which is labelled as if it were brain."
         return replace(volume, notes=(*volume.notes, note + " Use no mask to find the brain.")), {}
-    brain = head.brain(progress)
+    brain = head.brain(progress.part(0.4, 1))
     note = "Found the brain in the head. Check the brain mask; correct it and run again if need be."
     return replace(volume, mask=brain, notes=(*volume.notes, note)), {BRAIN_MASK: brain.copy()}
 

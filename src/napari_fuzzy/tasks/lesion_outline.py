@@ -43,7 +43,9 @@ def find_lesion(density: np.ndarray, view: np.ndarray, margin: float) -> np.ndar
     assert spot is not None
     skin = amount[_skin_round(spot, view)]
     contrast = float(amount[spot].mean() - np.median(skin))
-    if contrast < max(_FAINTEST, 3.3 * _mottling(skin)):
+    # A speck, or a shadow at the rim, must be darker than a lesion in the middle need be.
+    doubtful = spot.mean() < 0.005 or radius[spot].mean() > 0.6
+    if contrast < max(_FAINTEST * (3 if doubtful else 1), 3.3 * _mottling(skin)):
         return None
     return _odds(spot, amount, contrast, view, margin)
 
@@ -142,5 +144,5 @@ def _odds(
     )
     slope = scipy.ndimage.gaussian_gradient_magnitude(amount, 1.5)
     fade = contrast / (scipy.ndimage.gaussian_filter(slope, 2) + 1e-6)
-    odds = np.abs(depth) / np.clip(0.1 * fade, 0.6, 0.6 + 0.08 * radius)
+    odds = np.abs(depth) / np.clip(0.1 * fade, 0.6, 0.6 + 0.03 * radius)
     return np.where(lesion, odds, -odds)

@@ -1,5 +1,6 @@
 """A worker's life: start, progress, cancel, and dropping what has been superseded."""
 
+import gc
 import inspect
 import logging
 import time
@@ -15,7 +16,7 @@ from ..errors import InputError
 from ..progress import Cancelled, Listener
 
 Work = Callable[[Listener], Any]
-_REPORT_EVERY = 0.03  # seconds
+_REPORT_EVERY = 0.2  # seconds; each report repaints the window, and a quick job needs none
 
 
 @dataclass(eq=False)
@@ -54,6 +55,7 @@ class Worker(QObject):
     def start(self, work: Work, deliver: Callable[[Any], Any] = lambda value: None) -> None:
         self._drop()
         self._job = _Job(work, deliver)
+        _postpone_collection(self._job, True)
         self._thread = Thread(target=self._run, args=(self._job, self._thread), daemon=True)
         self._thread.start()
         self.busy_changed.emit(True)
@@ -67,12 +69,13 @@ class Worker(QObject):
     def _drop(self) -> None:
         if self._job is not None:
             self._job.stop.set()
+            _postpone_collection(self._job, False)
         self._job = None
         # A delivery that has begun is finished, or layers of two runs would be left mixed.
         self._pending = [step for step in self._pending[:1] if inspect.isgenerator(step)]
 
     def _run(self, job: _Job, earlier: Thread | None) -> None:
-        reported = 0.0
+        reported = time.monotonic()
 
         def listen(fraction: float, stage: str) -> None:
             nonlocal reported
@@ -116,6 +119,19 @@ class Worker(QObject):
     def _fail(self, message: str) -> None:
         self.cancel()
         self.failed.emit(message)
+
+
+_running: set[int] = set()
+_usual_thresholds = gc.get_threshold()
+
+
+def _postpone_collection(job: _Job, running: bool) -> None:
+    """A full garbage collection of napari's heap stops every thread for a fifth of a second."""
+    global _usual_thresholds
+    if not _running:
+        _usual_thresholds = gc.get_threshold()
+    (_running.add if running else _running.discard)(id(job))
+    gc.set_threshold(*_usual_thresholds[:2], 10**6 if _running else _usual_thresholds[2])
 
 
 def _message(error: Exception) -> str:

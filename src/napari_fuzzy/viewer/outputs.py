@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Image, Labels, Layer
-from napari.utils.colormaps import Colormap, DirectLabelColormap
+from napari.utils.colormaps import Colormap, CyclicLabelColormap
+from napari.utils.colormaps.standardize_color import transform_color
 
 from ..result import Result
 from ..seed_points import BACKGROUND
@@ -152,10 +153,10 @@ class ResultLayers:
         if layer is None:
             style = {"opacity": 0.5, "colormap": label_colours(colours)} | style
             layer = self._added(role, role, source, Labels, own, **style)
-        elif isinstance(layer.colormap, DirectLabelColormap):
-            changed = dict(colours.items() - self._colours[role].items())
-            if changed:  # the other classes keep whatever colours the user gave them
-                layer.colormap = label_colours(layer.colormap.color_dict | changed)
+        elif any(
+            colour != self._colours[role].get(k, colour_of(k)) for k, colour in colours.items()
+        ):
+            layer.colormap = label_colours(colours)  # only when the background class changes
         self._colours[role] = colours
         return layer
 
@@ -198,7 +199,8 @@ class ResultLayers:
         return layer
 
 
-def label_colours(colours: dict[int, Any]) -> DirectLabelColormap:
-    """Any other label, such as one that the user paints, is magenta."""
-    fixed: dict[Any, Any] = {None: "magenta", 0: "transparent"}
-    return DirectLabelColormap(color_dict=fixed | colours)
+def label_colours(colours: dict[int, Any]) -> CyclicLabelColormap:
+    """The palette, but for `colours`. A direct colormap would have napari compile for seconds."""
+    labels = range(1, max(255, *colours, 0) + 1)
+    table = [colours.get(label, colour_of(label)) for label in labels]
+    return CyclicLabelColormap(colors=np.vstack([np.zeros(4), *map(transform_color, table)]))

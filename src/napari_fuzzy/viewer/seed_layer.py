@@ -181,6 +181,8 @@ class SeedLayer(QObject):
     def _touched(self, event: Any) -> None:
         if event.type == "data":
             self._dragging = str(event.action).endswith("ing")  # a drag is one edit, at its end
+            if str(event.action) == "added" and len(self.layer.features) == len(self.layer.data):
+                self._note_edit()  # at once, so that the walk starts before the window redraws
         if not self._dragging:
             self._settle.start()
 

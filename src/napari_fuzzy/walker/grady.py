@@ -81,6 +81,7 @@ class _PreparedGrady(PreparedWalk):
     def solve(self, seeds: np.ndarray, progress: Progress) -> Result:
         seeding = Seeding.of(self.volume, seeds)
         mask, classes = seeding.reach(), len(seeding.values)
+        progress()
         probabilities = np.empty((classes, *mask.shape), np.float32)
         np.multiply(mask, np.float32(1 / classes), out=probabilities)
         seeding.impose(probabilities)

@@ -53,6 +53,7 @@ class Solver:
         """
         lattice = self.lattice
         system = _System(self, free, None if prior is None else prior[0])
+        progress()
         potentials = [lattice.split(row, float) for row in probabilities[:-1]]
         sources = [system.zeros] * len(potentials)
         if prior is not None:

@@ -11,6 +11,7 @@ from ...errors import InputError
 from ...files.atomic import staging
 from ...files.tables import write_table
 from ...registry import METHODS
+from ..gl_guard import guard_removals
 from ..jobs import Work, Worker
 from ..widgets.basics import button, row, text_label
 
@@ -92,6 +93,8 @@ class Dock(QScrollArea):
     def event(self, event: Any) -> bool:
         if event.type() == QEvent.Type.ParentChange and self.parent() is None:
             self.closing()  # how napari closes a dock
+        elif event.type() == QEvent.Type.Show:
+            guard_removals(self.viewer, self.window())
         return super().event(event)
 
     def tell(self, text: str) -> None:

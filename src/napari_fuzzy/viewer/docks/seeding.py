@@ -14,7 +14,7 @@ from ...files.atomic import staging
 from ...files.seed_table import read_seeds, write_seeds
 from ...progress import Listener
 from ...seed_points import SeedPoints
-from ..outputs import PALETTE, colour_of, is_output, keeping_selection, label_colours
+from ..outputs import is_output, keeping_selection, label_colours
 from ..seed_layer import SeedLayer, new_points
 from ..source import Source
 from ..walks import Seeds
@@ -124,11 +124,10 @@ class SeedPanel(Form):
 
     def use_strokes(self, source: Source, strokes: np.ndarray, suggested: bool = False) -> None:
         """In a new layer, so that earlier strokes are not lost."""
-        colours = label_colours({k: colour_of(k) for k in range(1, 3 * len(PALETTE))})
         layer = Labels(
             strokes.reshape(source.grid),
             name=f"{source.layer.name} {'suggested seeds' if suggested else 'strokes'}",
-            colormap=colours,
+            colormap=label_colours({}),
             metadata={_SUGGESTED_KEY: suggested},
             visible=not suggested,
             **source.placement,

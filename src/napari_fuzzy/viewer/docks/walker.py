@@ -135,8 +135,7 @@ class WalkerDock(MethodDock):
 
     def _seeds_edited(self) -> None:
         if self.inputs.image.layer is not None and self.live.isChecked():
-            self.worker.cancel()
-            self._soon.start(0)
+            self.attempt(self.run)
 
     def _withdraw(self, source: Source) -> None:
         """An outline must not outlive the seeds that made it."""
