@@ -62,10 +62,10 @@ def cliffs(image, mask):
         )
 
 
-def baselines(image, mask):
-    """Both sides stop at the same change in the centres."""
+def baselines(scan, brain):
+    """On a cube from the scan's middle. Both sides stop at the same change in the centres."""
     oracles = runpy.run_path(Path(__file__).parents[1] / "tests" / "oracles.py")
-    start = np.quantile(image[mask], [[0.05], [0.4], [0.85]])
+    start = np.quantile(scan[brain], [[0.05], [0.4], [0.85]])
     windows = ((3, 3, 3), (3, 3, 3), (7, 7, 7))
     for name in (
         "fcm_s mean",
@@ -77,10 +77,13 @@ def baselines(image, mask):
         "kwflicm",
         "nlfcm",
     ):
+        half = 32 if "nonlocal" in name else 64  # that oracle stores 343 weights a voxel
+        box = tuple(slice(n // 2 - half, n // 2 + half) for n in scan.shape)
+        image, mask = scan[box], brain[box]
         kind, *variant = name.split()
         method = METHODS[kind](**dict(zip(["neighbours"], variant, strict=False)))
 
-        def oracle(name=name):
+        def oracle(name=name, image=image, mask=mask):
             step = oracles["baseline"](name, image[None].astype(float), mask, *windows, 9.5)
             return oracles["fixed_point"](step, start, 1e-5 * np.ptp(image))
 
@@ -93,8 +96,7 @@ def main():
     truth, image = brainweb_truth(options.data), brainweb(options.data, 7)
     against_peers(options.data, truth, not options.no_peers)
     cliffs(image, truth > 0)
-    box = np.s_[58:122, 70:134, 60:124]
-    baselines(image[box], truth[box] > 0)
+    baselines(image, truth > 0)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,20 @@ def reachable(passable: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.logical_xor(unvisited, passable, out=unvisited)
 
 
+def filled(region: np.ndarray) -> np.ndarray:
+    """A 2D or 3D region with all that it encloses in any one slice: a head is open at the neck."""
+    solid = region.reshape(-1, *region.shape[-2:])
+    out = solid.copy()
+    for axis in range(3) if min(solid.shape) > 1 else [0]:
+        planes = np.moveaxis(solid, axis, 0)
+        apart = np.zeros((2 * len(planes), *planes.shape[1:]), bool)  # a wall after each slice
+        apart[::2] = ~planes
+        firsts = 2 * planes[0].size * np.arange(len(planes))
+        rims = border_indices((1, *planes.shape[1:])) + firsts[:, None]
+        out |= np.moveaxis(~reachable(apart, rims.ravel())[::2], 0, axis)
+    return out.reshape(region.shape)
+
+
 def border_indices(shape: tuple[int, ...]) -> np.ndarray:
     """Flat indices of the faces of a grid; an axis of length 1 has none."""
     faces = [np.empty(0, np.intp)]

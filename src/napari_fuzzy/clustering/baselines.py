@@ -113,8 +113,11 @@ class FGFCM(WindowFCM):
     def filtered(self, features: Features, progress: Progress) -> Features:
         def smooth(tile: Tile) -> tuple[np.ndarray, None]:
             steps = neighbour_steps(tile.halo)
-            plain = Likeness(tile, tile.pixels, 0, 0).average(steps)
-            scatter = plain.variance + ((plain.mean - tile.pixels) ** 2).sum(axis=0)
+            x, count = tile.pixels, tile.window_sum(tile.inside[None], tile.halo)
+            squares = tile.window_sum(x * x, tile.halo) + x * (
+                count * x - 2 * tile.window_sum(x, tile.halo)
+            )
+            scatter = np.maximum(squares.sum(axis=0), 0) / np.maximum(count[0] - 1, 1)
             alike = Likeness(tile, tile.pixels, 1 / (self.grey_scale * scatter + 1e-12), 0)
             return alike.average(steps, np.exp(-abs(steps).max(1) / self.spatial_scale)).mean, None
 

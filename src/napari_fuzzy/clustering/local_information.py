@@ -110,15 +110,19 @@ class KWFLICM(FLICM):
         return parallel_map(work, boxes, progress)
 
     def distances(self, tile: Tile, state: np.ndarray) -> np.ndarray:
-        return 1 - _gaussian_kernel(tile, state)
+        exponent = squared_distances(tile, state)
+        exponent *= f32(-1 / tile.carried["bandwidth"])
+        tile.carried["kernel"] = np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
+        return 1 - tile.carried["kernel"]
 
     def gathered(self, tile: Tile, dissent: np.ndarray) -> np.ndarray:
         return super().gathered(tile, np.multiply(dissent, tile.carried["trust"], out=dissent))
 
     def sums(self, tile: Tile, state: np.ndarray, membership: np.ndarray) -> np.ndarray:
         """v = sum u^m K x / sum u^m K"""
-        root_of_kernel = _gaussian_kernel(tile, state, 1 / self.fuzziness)
-        return weighted_sums(tile, membership * root_of_kernel, self.fuzziness)
+        weights = membership.copy()
+        raise_to(weights.reshape(-1), f32(self.fuzziness))
+        return weighted_sums(tile, np.multiply(weights, tile.carried["kernel"], out=weights), 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,12 +181,6 @@ class _Remembering(WholeImage):
     def step(self, state: np.ndarray, progress: Progress) -> np.ndarray:
         self._previous, self.membership = self.membership, self._previous
         return super().step(state, progress)
-
-
-def _gaussian_kernel(tile: Tile, state: np.ndarray, power: float = 1.0) -> np.ndarray:
-    exponent = squared_distances(tile, state)
-    exponent *= f32(-power / tile.carried["bandwidth"])
-    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
 
 
 def _trust(tile: Tile, reach: Reach, black: np.ndarray) -> np.ndarray:

@@ -38,7 +38,10 @@ class Tile:
     def weighted_sum(self, rows: np.ndarray, steps: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """out[:, j] = sum over k of weights[k] * rows[:, j + steps[k]]"""
         out = np.empty_like(rows)
-        _correlate(rows, self.offsets(steps), weights.astype(np.float32), out)
+        offsets = np.zeros(-(-len(steps) // 3) * 3, np.int64)
+        padded = np.zeros(len(offsets), np.float32)
+        offsets[: len(steps)], padded[: len(steps)] = self.offsets(steps), weights
+        _correlate(rows, offsets, padded, out)
         return out
 
     def window_sum(self, rows: np.ndarray, reach: Reach) -> np.ndarray:
@@ -109,16 +112,22 @@ def with_halo(box: Box, halo: Reach, grid: tuple[int, ...]) -> tuple[tuple[int, 
 
 @kernel
 def _correlate(rows: np.ndarray, offsets: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    n = rows.shape[1]
+    """Three offsets to a loop. The flat ends, which lie in the halo, are left 0."""
+    n, margin = rows.shape[1], np.abs(offsets).max() if len(offsets) else 0
     for i in range(len(rows)):
-        for first in range(0, n, 2048):
-            block = out[i, first : first + 2048]
-            for j in range(len(block)):
-                block[j] = 0
-            for k in range(len(offsets)):
-                start, stop = max(first, -offsets[k]), min(first + 2048, n, n - offsets[k])
-                if start < stop:
-                    target, weight = out[i, start:stop], weights[k]
-                    source = rows[i, start + offsets[k] : stop + offsets[k]]
-                    for j in range(len(target)):
-                        target[j] += weight * source[j]
+        out[i, :margin] = 0
+        out[i, max(n - margin, 0) :] = 0
+        for first in range(margin, n - margin, 2048):
+            target = out[i, first : min(first + 2048, n - margin)]
+            for j in range(len(target)):
+                target[j] = 0
+            for k in range(0, len(offsets), 3):
+                a, b = rows[i, first + offsets[k] :], rows[i, first + offsets[k + 1] :]
+                c, u, v, w = (
+                    rows[i, first + offsets[k + 2] :],
+                    weights[k],
+                    weights[k + 1],
+                    weights[k + 2],
+                )
+                for j in range(len(target)):
+                    target[j] += u * a[j] + v * b[j] + w * c[j]

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from ..errors import InputError
-from ..flood import border_indices, reachable
+from ..flood import border_indices, filled, reachable
 from ..progress import Progress
 from ..volume import Volume, bounding_box
 from ..walker.grady import RandomWalker
@@ -122,21 +122,6 @@ def without_air(volume: Volume) -> Volume:
     if not (brain := filled(reachable(body, brightest)) & volume.mask).any():
         return volume
     return replace(volume, mask=brain, notes=(*volume.notes, "Left out the dark background."))
-
-
-def filled(region: np.ndarray) -> np.ndarray:
-    """With all that it encloses in any one slice, since a head is open at the neck."""
-    out = region.copy()
-    for axis in np.flatnonzero(np.array(region.shape) > 1) if min(region.shape) > 1 else [0]:
-        planes = np.moveaxis(region, axis, 0)
-        apart = np.zeros((2 * len(planes), *planes.shape[1:]), bool)
-        apart[::2] = ~planes
-        rim = (
-            border_indices((1, *planes.shape[1:]))
-            + 2 * planes[0].size * np.arange(len(planes))[:, None]
-        )
-        out |= np.moveaxis(~reachable(apart, rim.ravel())[::2], 0, axis)
-    return out
 
 
 def _surrounds(outer: np.ndarray, inner: np.ndarray) -> bool:

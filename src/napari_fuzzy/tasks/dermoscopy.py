@@ -3,6 +3,8 @@
 Images here are (3, y, x) at a fixed working size, so sizes in pixels are shares of the picture.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import scipy
 
@@ -23,6 +25,7 @@ def optical_density(colour: np.ndarray) -> np.ndarray:
     return -np.log(scipy.ndimage.grey_opening(shaved, (1, _HAIR, _HAIR)) + 0.03)
 
 
+@lru_cache(maxsize=2)
 def coordinates(shape: tuple[int, ...]) -> np.ndarray:
     """y and x from the middle, with the corners at distance 1."""
     offsets = np.indices(shape) - (np.array(shape)[:, None, None] - 1) / 2

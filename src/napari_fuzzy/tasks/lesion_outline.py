@@ -6,6 +6,7 @@ import skimage
 
 from ..clustering.tifcm import TIFCM
 from ..errors import InputError
+from ..flood import filled
 from ..progress import SILENT
 from ..volume import Volume
 from .dermoscopy import coordinates, pigment
@@ -20,6 +21,7 @@ _NOISE_SAY = 0.12  # how far the cut leans towards four times the skin's own mot
 _FLOOR = 0.17  # of the core's pigment: the lowest cut, or growth would run on into shadows
 _NECK = 0.25  # of the radius: thinner parts are hair, ink or a neighbouring freckle
 _CONVEXITY = 0.6  # clinicians draw smooth, generous outlines
+_GENEROSITY = (0.03, 0.08)  # of the radius, added round small and large lesions
 _FAINTEST = 0.05  # optical density
 
 
@@ -30,18 +32,18 @@ def find_lesion(density: np.ndarray, view: np.ndarray, margin: float) -> np.ndar
     radius, blue = np.hypot(*coordinates(view.shape)), density[2]
     outer = view & (radius >= np.median(radius[view]))
     amount = pigment(density, view, outer & (blue <= np.quantile(blue[outer], 0.8)))
-    for done in range(2 + _ROUNDS):
-        if done < 2:
-            spot = _likeliest_spot(scipy.ndimage.gaussian_filter(amount, 2.5), view)
+    for _ in range(2):  # the skin is known better once the lesion is
+        spot = _likeliest_spot(scipy.ndimage.gaussian_filter(amount, 2.5), view)
         if spot is None:
             return None
-        if done < 2:
-            floor = _FLOOR * min(float(amount[spot].mean()), 1)
-        else:
-            spot = _regrown(amount, view, spot, floor)
-        amount = pigment(density, view, _skin_round(spot, view))
+        away, core = _depth(~spot), min(float(amount[spot].mean()), 1)
+        amount = pigment(density, view, _skin_round(spot, away, view))
     assert spot is not None
-    skin = amount[_skin_round(spot, view)]
+    for _ in range(_ROUNDS):
+        spot = _regrown(amount, view, spot, away, _FLOOR * core)
+        away = _depth(~spot)
+        amount = pigment(density, view, _skin_round(spot, away, view))
+    skin = amount[_skin_round(spot, away, view)]
     contrast = float(amount[spot].mean() - np.median(skin))
     # A speck, or a shadow at the rim, must be darker than a lesion in the middle need be.
     doubtful = spot.mean() < 0.005 or radius[spot].mean() > 0.6
@@ -62,9 +64,9 @@ def _mottling(values: np.ndarray) -> float:
     return float(np.median(np.abs(values - np.median(values))))
 
 
-def _skin_round(spot: np.ndarray, view: np.ndarray) -> np.ndarray:
+def _skin_round(spot: np.ndarray, away: np.ndarray, view: np.ndarray) -> np.ndarray:
     """Clear of the lesion's rim, or as far from it as a lesion that fills the picture allows."""
-    away, rest = _depth(~spot), view & ~spot
+    rest = view & ~spot
     if np.count_nonzero(rest) < 30:
         return view
     return view & (away >= min(0.4 * _radius(spot) + 3, np.quantile(away[rest], 0.6)))
@@ -95,12 +97,14 @@ def _likeliest_spot(amount: np.ndarray, view: np.ndarray) -> np.ndarray | None:
         score *= np.exp(-2 * on_rim / perimeter) * np.minimum(10 * area / perimeter**2, 1) ** 0.3
         if score.max(initial=0) > best:
             best, spot = score.max(), pieces == 1 + score.argmax()
-    return None if spot is None else scipy.ndimage.binary_fill_holes(spot)
+    return None if spot is None else filled(spot)
 
 
-def _regrown(amount: np.ndarray, view: np.ndarray, spot: np.ndarray, floor: float) -> np.ndarray:
+def _regrown(
+    amount: np.ndarray, view: np.ndarray, spot: np.ndarray, away: np.ndarray, floor: float
+) -> np.ndarray:
     """Split the spot's surroundings into `tifcm`'s three regions, and cut in the hesitant one."""
-    radius, away = _radius(spot), _depth(~spot)
+    radius = _radius(spot)
     near, width = view & (away < 0.9 * radius + 18), 0.03 * radius + 0.5
     total, weight = (
         scipy.ndimage.gaussian_filter(a, width) for a in (amount, view * np.float32(1))
@@ -116,9 +120,7 @@ def _regrown(amount: np.ndarray, view: np.ndarray, spot: np.ndarray, floor: floa
     mottling = _mottling(shade[near & (away >= np.quantile(away[near], 0.6))]) + 0.003
     rise = rise ** (1 - _NOISE_SAY) * (4 * mottling) ** _NOISE_SAY
     rise = max(rise, (skin ** (1 / _COMPRESSION) + floor) ** _COMPRESSION - skin)
-    region = scipy.ndimage.binary_fill_holes(
-        near & (shade > skin + rise * (1 + 0.15 * away / radius))
-    )
+    region = filled(near & (shade > skin + rise * (1 + 0.15 * away / radius)))
     pieces, _ = scipy.ndimage.label(_depth(region) > _NECK * radius)
     votes = np.bincount(pieces[spot], minlength=2)[1:]
     if not votes.any():
@@ -136,12 +138,13 @@ def _odds(
         share * (_depth(region) - _depth(~region))
         for share, region in ((1 - _CONVEXITY, spot), (_CONVEXITY, hull))
     )
-    depth = scipy.ndimage.gaussian_filter(depth, 0.08 * radius) + (0.03 + margin) * radius - 0.2
+    generosity = np.interp(radius, (_LARGE, 2.5 * _LARGE), _GENEROSITY)
+    depth = (
+        scipy.ndimage.gaussian_filter(depth, 0.08 * radius) + (generosity + margin) * radius - 0.2
+    )
     depth = np.minimum(depth, 6 - _depth(~view))
     pieces, _ = scipy.ndimage.label(depth > 0)
-    lesion = scipy.ndimage.binary_fill_holes(
-        pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax()
-    )
+    lesion = filled(pieces == 1 + np.bincount(pieces.ravel(), minlength=2)[1:].argmax())
     slope = scipy.ndimage.gaussian_gradient_magnitude(amount, 1.5)
     fade = contrast / (scipy.ndimage.gaussian_filter(slope, 2) + 1e-6)
     odds = np.abs(depth) / np.clip(0.1 * fade, 0.6, 0.6 + 0.03 * radius)

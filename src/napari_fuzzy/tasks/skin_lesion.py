@@ -60,23 +60,28 @@ class SkinLesion(Method):
             centers=np.zeros(0),
             notes=notes if odds is None else (),
         )
-        return replace(result, centers=class_means(*_thinned(volume, result.labels), (1, 2)))
+        thin, index = _every_nth(volume, _WORKING_SIDE)
+        return replace(result, centers=class_means(thin, result.labels[index], (1, 2)))
 
     def measurements(self, result: Result, scale: Scale) -> dict[str, float]:
         return outline_measures(result.labels == 1, scale)
 
 
-def _thinned(volume: Volume, labels: np.ndarray | None = None) -> tuple[Volume, np.ndarray]:
-    """Every nth pixel, so that no more than four are left to a side of a working pixel."""
-    step = slice(None, None, max(max(volume.mask.shape) // (4 * _WORKING_SIDE), 1))
+def _every_nth(volume: Volume, side: int) -> tuple[Volume, Box]:
+    """A view with about `side` to twice as many pixels along its longer side, and its index."""
+    step = slice(None, None, max(max(volume.mask.shape) // side, 1))
     mask = volume.mask[:, step, step]
-    thin = Volume(volume.data[:, :, step, step], mask, volume.spacing, mask.shape)
-    return thin, mask if labels is None else labels[:, step, step]
+    return Volume(volume.data[:, :, step, step], mask, volume.spacing, mask.shape), (
+        ...,
+        step,
+        step,
+    )
 
 
 def _working_copy(volume: Volume) -> tuple[np.ndarray, np.ndarray]:
     """Three channels at the working size, and the mask there."""
-    thin, mask = _thinned(volume)
+    thin, _ = _every_nth(volume, 4 * _WORKING_SIDE)
+    mask = thin.mask
     extent = np.array(volume.mask.shape[1:]) * np.nan_to_num(volume.spacing[1:], posinf=1)
     height, width = np.maximum(extent / extent.max() * _WORKING_SIDE, 8).round().astype(int)
     planes = [np.where(mask[0], channel[0], 0) for channel in thin.data[:3]] + [mask[0]]

@@ -133,7 +133,10 @@ class MethodDock(Dock):
             self.tell("The image was closed during the run.")
             return
         self.last, self._places = run, []
-        yield from self.outputs(source).show(source, run.result, self.background)
+        for _ in self.outputs(source).show(source, run.result, self.background):
+            yield
+            if source.layer not in self.viewer.layers:  # or the whole viewer has closed
+                return
         if run.histogram is None:
             self.histogram.hide()
         else:

@@ -1,0 +1,73 @@
+"""Make the manual's screenshots from the built-in samples. Needs a display."""
+
+import os
+from pathlib import Path
+
+import napari
+import napari.settings
+import numpy as np
+from qtpy.QtTest import QTest
+
+from napari_fuzzy.viewer.docks.base import PLUGIN, open_dock
+
+os.environ["NAPARI_CONFIG"] = ""  # leave the user's own settings alone
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def finish(dock):
+    QTest.qWait(50)
+    while dock.busy:
+        QTest.qWait(50)
+
+
+def run(name):
+    def act(viewer):
+        dock = open_dock(viewer, name)
+        dock.run()
+        finish(dock)
+
+    return act
+
+
+def seed_a_ventricle(viewer):
+    dock = open_dock(viewer, "fuzzy_random_walker")
+    inside = [(94, 120, 88), (94, 152, 82), (102, 105, 88)]
+    outside = [
+        (94, 120, 60),
+        (94, 80, 85),
+        (94, 185, 78),
+        (94, 125, 112),
+        (75, 125, 85),
+        (115, 130, 82),
+    ]
+    for label, voxels in ((1, inside), (2, outside)):
+        dock.seeds.classes.choose(label)
+        dock.seeds.points.layer.add(np.array(voxels))
+    finish(dock)
+
+
+def compare(viewer):
+    dock = viewer.window.add_plugin_dock_widget(PLUGIN, "Compare methods")[1]
+    dock.run()
+    finish(dock)
+
+
+SHOTS = {
+    "brain": ("brain", "dark", run("brain_tissue")),
+    "clustering": ("brain", "dark", run("sifcm")),
+    "walker": ("brain", "dark", seed_a_ventricle),
+    "skin": ("lesion", "light", run("skin_lesion")),
+    "compare": ("cameraman", "light", compare),
+}
+
+for name, (sample, theme, act) in SHOTS.items():
+    napari.settings.get_settings().appearance.theme = theme
+    viewer = napari.Viewer()
+    viewer.window.resize(1366, 768)
+    viewer.open_sample(PLUGIN, sample)
+    act(viewer)
+    QTest.qWait(300)
+    viewer.fit_to_view()
+    QTest.qWait(300)
+    viewer.screenshot(str(IMAGES / f"{name}.png"), canvas_only=False, flash=False)
+    viewer.close()

@@ -1,0 +1,59 @@
+"""The manifest and the manual keep in step with the code."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pytest
+from npe2 import PluginManifest
+from scenes import head
+
+from napari_fuzzy import METHODS
+from napari_fuzzy.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(("script", "path"), [("manifest", "MANIFEST"), ("reference", "PAGE")])
+def test_generated_files_are_current(script, path):
+    names = runpy.run_path(ROOT / "scripts" / f"write_{script}.py")
+    assert names[path].read_text(encoding="utf-8") == names["text"]()
+
+
+def test_the_manifest_is_valid_and_names_are_consistent():
+    PluginManifest.from_distribution("napari-fuzzy").validate_imports()
+    assert all(kind.name == name for name, kind in METHODS.items())
+
+
+def test_links_in_the_manual_lead_somewhere():
+    links = [
+        page.parent / to
+        for page in PAGES
+        for to in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+    ]
+    assert links and not [link for link in links if not link.exists()]
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scans").mkdir()
+    image, truth = head(40, scalp=False)
+    for name, array in (("t1", image), ("scans/a", image), ("t1_mask", truth)):
+        nib.save(nib.Nifti1Image(array, np.eye(4)), f"{name}.nii.gz")
+    (tmp_path / "seeds.csv").write_text("axis-0,axis-1,axis-2,class\n20,20,20,1\n20,20,10,2\n")
+    examples = 0
+    for page in PAGES:
+        scope = {}
+        for language, code in re.findall(
+            r"```(python|console)\n(.*?)```", page.read_text("utf-8"), re.S
+        ):
+            examples += 1
+            if language == "python":
+                exec(code, scope)
+            else:
+                assert all(main(shlex.split(line)[1:]) == 0 for line in code.splitlines())
+    assert examples >= 5
