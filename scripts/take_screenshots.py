@@ -31,11 +31,11 @@ def run(name):
 
 def seed_a_ventricle(viewer):
     dock = open_dock(viewer, "fuzzy_random_walker")
-    inside = [(94, 120, 88), (94, 152, 82), (102, 105, 88)]
+    inside = [(94, 120, 88), (94, 134, 81), (94, 99, 86)]
     outside = [
         (94, 120, 60),
         (94, 80, 85),
-        (94, 185, 78),
+        (94, 158, 78),
         (94, 125, 112),
         (75, 125, 85),
         (115, 130, 82),

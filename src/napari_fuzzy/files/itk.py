@@ -6,13 +6,19 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from ..errors import InputError
 from ..measures.volumes import MILLIMETRES
 from .geometry import LPS_TO_RAS, Geometry
 from .scan import Scan, check_claim, checked_affine
 
 
 def read(path: Path, name: str) -> list[Scan]:
-    reader = header_of(path)
+    try:
+        reader = header_of(path)
+    except RuntimeError as error:
+        if "domain axes" in str(error):
+            raise InputError('It has an axis outside space. Give that the kind "list".') from None
+        raise
     return [scan_of(name, voxels_of(reader), affine_of(reader), reader.GetDimension())]
 
 

@@ -15,7 +15,7 @@ _SAMPLE = 1 << 15
 @dataclass(frozen=True, eq=False)
 class Histogram:
     levels: np.ndarray  # the bins' middles
-    heights: np.ndarray  # the tallest is 1
+    heights: np.ndarray  # up to 1; a lone spike is cut off, or it would flatten the rest
     curves: np.ndarray  # (classes, bins): mean membership; NaN in an empty bin
     centers: np.ndarray
     triangles: list[Triangle]
@@ -40,7 +40,7 @@ class Histogram:
         )
         return cls(
             edges[:-1] + width / 2,
-            counts / max(counts.max(), 1),
+            np.minimum(counts / max(min(counts.max(), 2 * np.sort(counts)[-3:][0]), 1), 1),
             np.where(counts > 0, sums / np.maximum(counts, 1), np.nan),
             result.centers.reshape(len(sums), -1) @ weights,
             histogram_triangles(grey, len(sums)) if with_triangles else [],

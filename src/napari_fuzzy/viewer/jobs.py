@@ -66,6 +66,11 @@ class Worker(QObject):
             self._drop()
             self.busy_changed.emit(False)
 
+    def abandon(self) -> None:
+        """For when there is nowhere left to deliver to."""
+        self._drop()
+        self._pending.clear()
+
     def _drop(self) -> None:
         if self._job is not None:
             self._job.stop.set()

@@ -46,6 +46,7 @@ class Dock(QScrollArea):
             worker.progressed.connect(self.show_progress)
             worker.busy_changed.connect(self._show_busy)
             worker.failed.connect(self.complain)
+            self.destroyed.connect(worker.abandon)
         self._show_busy()
         self.setWidget(QWidget())
         self.body = QVBoxLayout(self.widget())

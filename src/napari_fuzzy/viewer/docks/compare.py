@@ -114,9 +114,10 @@ class CompareDock(Dock):
         self._outputs.remove_all_but([entry.method.name for entry in entries])
         for entry in entries:
             names = dict.fromkeys(range(1, self.classes.maximum() + 1), "")
-            self._outputs.show_labels(
+            layer = self._outputs.show_labels(
                 source, entry.labels, names, entry.method.name, opacity=1
-            ).visible = True
+            )
+            layer.visible = layer.name_overlay.visible = layer.name_overlay.box = True
             yield
         self.viewer.canvas.grid.enabled = True
         self.viewer.fit_to_view()

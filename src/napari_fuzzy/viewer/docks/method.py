@@ -74,6 +74,7 @@ class MethodDock(Dock):
         self.viewer.layers.events.removed.connect(self._forget_removed)
         self._warmer = Worker()
         self._warmer.progressed.connect(self._show_compiling)
+        self.destroyed.connect(self._warmer.abandon)
         self._warmer.start(partial(warm_up, self.kind()), self._warmed_up)
 
     @property
