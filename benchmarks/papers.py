@@ -60,19 +60,13 @@ def paper_b(found):
 
 
 def paper_c(found):
-    for tolerance in (1e-2, 1e-5):
-        counts = {}
-        for start in ("triangles", "spread"):
-            method = METHODS["tifcm"](start=start, tolerance=tolerance)
-            counts[start] = np.mean(
-                [segment(c.image, method, channel_axis=-1).iterations for c in found]
-            )
-        greys = [c.image[::4, ::4] @ [0.299, 0.587, 0.114] for c in found]
-        counts["random"] = np.mean([random_start_iterations(grey, tolerance) for grey in greys])
-        print(
-            f"C, iterations to a Hamming change of {tolerance}:",
-            {k: round(float(v), 1) for k, v in counts.items()},
-        )
+    counts = {}
+    for start in ("triangles", "spread"):
+        method = METHODS["tifcm"](start=start)
+        counts[start] = [segment(case.image, method, channel_axis=-1).iterations for case in found]
+    greys = [case.image[::4, ::4] @ [0.299, 0.587, 0.114] for case in found]
+    counts["random"] = [random_start_iterations(grey, method.tolerance) for grey in greys]
+    print("C, iterations:", ", ".join(f"{k} {np.mean(v):.1f}" for k, v in counts.items()))
 
 
 def random_start_iterations(grey, tolerance):
@@ -89,7 +83,7 @@ def random_start_iterations(grey, tolerance):
 
 
 def paper_d(clean, truth):
-    """Rician noise, as a share of white matter's intensity times 1.15, as BrainWeb states it."""
+    """Rician noise. 1% is 1.5 grey levels, as measured in BrainWeb's own scan at 3%."""
     rng, columns = np.random.default_rng(0), {}
     for percent in (1, 3, 5, 7, 9):
         real, imaginary = rng.normal(0, 1.5 * percent, (2, *clean.shape))

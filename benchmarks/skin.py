@@ -1,4 +1,4 @@
-"""Skin lesions on ISIC 2017. The even cases were used in development, and the odd ones were not."""
+"""Skin lesions on ISIC 2017. Parameters were tuned on the even cases."""
 
 import numpy as np
 from datasets import cases
@@ -33,7 +33,7 @@ def main():
         means = ", ".join(f"{key} {np.mean([s[key] for s in scores]):.3f}" for key in scores[0])
         print(
             f"{name}, {variant}: {means}; Jaccard even {np.mean(jaccard[::2]):.3f},"
-            f" odd {np.mean(jaccard[1::2]):.3f}; none found in {sum(s['precision'] == 0 for s in scores)}"
+            f" odd {np.mean(jaccard[1::2]):.3f}; missed in {sum(s['precision'] == 0 for s in scores)}"
         )
     for size in ((768, 576), (6000, 4000)):
         image = np.asarray(Image.fromarray(found[1].image).resize(size))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..parallel import kernel, parallel_map
 from ..progress import Progress
-from ..vector_math import f32, raise_to
+from ..vector_math import exp, f32, raise_to
 from ..volume import Box, Volume
 from .base import Clustering
 from .baselines import WindowFCM
@@ -110,10 +110,12 @@ class KWFLICM(FLICM):
         return parallel_map(work, boxes, progress)
 
     def distances(self, tile: Tile, state: np.ndarray) -> np.ndarray:
-        exponent = squared_distances(tile, state)
-        exponent *= f32(-1 / tile.carried["bandwidth"])
-        tile.carried["kernel"] = np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
-        return 1 - tile.carried["kernel"]
+        distances = squared_distances(tile, state)
+        tile.carried["kernel"] = similarity = np.empty_like(distances)
+        _kernel_distances(
+            distances.reshape(-1), f32(tile.carried["bandwidth"]), similarity.reshape(-1)
+        )
+        return distances
 
     def gathered(self, tile: Tile, dissent: np.ndarray) -> np.ndarray:
         return super().gathered(tile, np.multiply(dissent, tile.carried["trust"], out=dissent))
@@ -192,6 +194,14 @@ def _trust(tile: Tile, reach: Reach, black: np.ndarray) -> np.ndarray:
     eta = np.exp(-excess) * tile.inside
     eta /= np.maximum(tile.window_sum(eta, reach), 1e-30)
     return 2 - np.where(excess < 0, -eta, eta)
+
+
+@kernel
+def _kernel_distances(squares: np.ndarray, bandwidth: np.float32, similarity: np.ndarray) -> None:
+    """K = exp(-d^2 / bandwidth), and 1 - K in the place of d^2."""
+    for j in range(len(squares)):
+        similarity[j] = exp(max(-squares[j] / bandwidth, f32(-30)))
+        squares[j] = f32(1) - similarity[j]
 
 
 @kernel

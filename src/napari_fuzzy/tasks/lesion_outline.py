@@ -21,7 +21,7 @@ _NOISE_SAY = 0.12  # how far the cut leans towards four times the skin's own mot
 _FLOOR = 0.17  # of the core's pigment: the lowest cut, or growth would run on into shadows
 _NECK = 0.25  # of the radius: thinner parts are hair, ink or a neighbouring freckle
 _CONVEXITY = 0.6  # clinicians draw smooth, generous outlines
-_GENEROSITY = (0.03, 0.08)  # of the radius, added round small and large lesions
+_GENEROSITY = 0.03  # of the radius, added all round
 _FAINTEST = 0.05  # optical density
 
 
@@ -138,9 +138,8 @@ def _odds(
         share * (_depth(region) - _depth(~region))
         for share, region in ((1 - _CONVEXITY, spot), (_CONVEXITY, hull))
     )
-    generosity = np.interp(radius, (_LARGE, 2.5 * _LARGE), _GENEROSITY)
     depth = (
-        scipy.ndimage.gaussian_filter(depth, 0.08 * radius) + (generosity + margin) * radius - 0.2
+        scipy.ndimage.gaussian_filter(depth, 0.08 * radius) + (_GENEROSITY + margin) * radius - 0.2
     )
     depth = np.minimum(depth, 6 - _depth(~view))
     pieces, _ = scipy.ndimage.label(depth > 0)

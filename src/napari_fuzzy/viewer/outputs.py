@@ -119,7 +119,7 @@ class ResultLayers:
                 name = f"{role} {channel + 1}" if channel else role
                 self.show_image(name, name, source, part, role == "corrected image", visible=False)
                 wanted.append(name)
-        self.remove_all_but(wanted)
+        self.remove_all_but([*wanted, *self._as_made])  # a found mask may now be the run's mask
 
     def remove_all_but(self, roles: list[Any]) -> None:
         for role in set(self._layers) - set(roles):
