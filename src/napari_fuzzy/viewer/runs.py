@@ -49,8 +49,12 @@ def warm_up(method: Method, listener: Listener) -> None:
     """Load or compile a method's kernels before they are wanted, by running it on a toy."""
     image, truth = (np.pad(a, 2) for a in phantom((24, 24, 24), classes=2))
     seeds = truth * (np.arange(truth.size) % 97 == 0).reshape(truth.shape)
-    with suppress(InputError):
-        segment(image, method, seeds=seeds if method.seeded else None, progress=listener)
+    for part in (np.s_[:], np.s_[14]):  # some methods take only a volume, or only a slice
+        with suppress(InputError):
+            segment(
+                image[part], method, seeds=seeds[part] if method.seeded else None, progress=listener
+            )
+            return
 
 
 @dataclass(frozen=True, eq=False)

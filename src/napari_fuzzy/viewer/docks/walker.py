@@ -117,7 +117,7 @@ class WalkerDock(MethodDock):
         self._withdraw(source)
         self.seeds.clear()
         self.seeds.classes.choose(objects[0])
-        self._soon.stop()
+        self.worker.cancel()  # the run that clearing the seeds has started would only hide this message
         self.tell(f"Kept as number {first} in “{kept.name}”. {INVITATION}")
 
     def _kept_layer(self, source: Source) -> Labels:
