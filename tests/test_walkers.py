@@ -12,6 +12,7 @@ from napari_fuzzy.progress import SILENT
 from napari_fuzzy.samples import phantom
 from napari_fuzzy.seed_points import SeedPoints
 from napari_fuzzy.volume import Volume
+from napari_fuzzy.walker.seeding import Seeding
 from napari_fuzzy.walker.solver import Solver
 from napari_fuzzy.walker.suggested import confident_cores, cores_of, yielding_to
 
@@ -107,9 +108,9 @@ def test_a_prepared_walk_remembers_nothing_of_earlier_seeds(walker):
     moved = np.roll(seeds, 5, axis=1)
     volume = Volume.of(image, seeds=seeds)
     walk = walker.prepare(volume, SILENT)
-    walk.preview(volume.seeds, SILENT)
-    walk.solve(volume.seeds, SILENT)
-    again = walk.solve(volume.with_seeds(moved).seeds, SILENT)
+    walk.preview(seeding := Seeding.of(volume), SILENT)
+    walk.solve(seeding, SILENT)
+    again = walk.solve(Seeding.of(volume.with_seeds(moved)), SILENT)
     assert np.array_equal(again.membership[:, 0], segment(image, walker, seeds=moved).membership)
 
 

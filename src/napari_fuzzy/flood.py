@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .parallel import kernel
+from .kernels import kernel
 
 
 def reachable(passable: np.ndarray, starts: np.ndarray) -> np.ndarray:

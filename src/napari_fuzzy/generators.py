@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .parallel import inline
+from .kernels import inline
 
 _STEPS = 4096
 # Tables are indexed by the square root of the membership, as Yager's curve is steep at 0.

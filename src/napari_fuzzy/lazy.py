@@ -1,9 +1,16 @@
-"""Running dask graphs under our progress and cancelling."""
+"""Dask arrays, computed under our progress and cancelling. Dask is slow to import, so it waits."""
 
 from typing import Any
 
-from .parallel import THREADS
+from .parallel import thread_count
 from .progress import Progress
+
+
+def as_lazy(array: Any) -> Any:
+    """Unlike `dask.array.asarray`, this reads none of the array to give it a name."""
+    import dask.array as da
+
+    return array if isinstance(array, da.Array) else da.from_array(array, name=False)
 
 
 def compute(collections: Any, progress: Progress) -> Any:
@@ -16,7 +23,9 @@ def compute(collections: Any, progress: Progress) -> Any:
 
     callbacks = [(None, None, None, after_task, None)]
     # Each block's tiles already use every core; a few blocks at once hide the reading.
-    workers = min(THREADS, 4)
-    return dask.compute(collections, scheduler="threads", num_workers=workers, callbacks=callbacks)[
-        0
-    ]
+    options = {
+        "scheduler": "threads",
+        "num_workers": min(thread_count(), 4),
+        "callbacks": callbacks,
+    }
+    return dask.compute(collections, **options)[0]

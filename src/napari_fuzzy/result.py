@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .generators import Generator, Yager, doubt_table, look_up
-from .parallel import kernel, parallel_map, spans
+from .kernels import kernel
+from .parallel import parallel_map, spans
 from .progress import SILENT, Progress
 from .volume import Volume
 

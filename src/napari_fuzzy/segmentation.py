@@ -10,8 +10,8 @@ import numpy as np
 from .errors import InputError
 from .memory import require_memory
 from .method import Method
-from .parallel import reporting_to
 from .progress import Listener, Progress
+from .reporting import reporting_to
 from .result import Result
 from .volume import Volume, spatial_shape
 
@@ -113,10 +113,10 @@ def segment_frames(
     The result's centres are the frames' mean.
     """
     frames, frame_shape = np.shape(image)[:frame_axes], np.shape(image)[frame_axes:]
-    if channel_axis is not None and channel_axis >= 0:
-        channel_axis -= len(frames) + len(frame_shape)
     if not frames:
         return segment(image, method, mask, seeds, spacing, channel_axis, progress)
+    if channel_axis is not None and channel_axis >= 0:
+        channel_axis -= len(frames) + len(frame_shape)
     shape = spatial_shape(frame_shape, spacing, channel_axis)
     check_fits(image, method, frames + shape, copies=2)
 

@@ -1,25 +1,11 @@
 """exp and pow for float32 kernels. The C library's versions stop a loop from vectorising."""
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from .parallel import inline, kernel
+from .kernels import inline, kernel
 
 f32 = np.float32
-
-
-def _bitcast(source: types.Type, target: types.Type) -> Any:
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(target))
-
-    return intrinsic(lambda context, value: (target(source), generate))
-
-
-_as_float = _bitcast(types.int32, types.float32)
-_as_bits = _bitcast(types.float32, types.int32)
+index = np.uint64  # unsigned, so that numba emits no wrap-around test
 
 
 @inline
@@ -30,7 +16,7 @@ def exp(x: np.float32) -> np.float32:
     r = x - whole * f32(0.69314718)
     tail = f32(1 / 6) + r * (f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720)))
     series = f32(1) + r * (f32(1) + r * (f32(0.5) + r * tail))
-    return series * _as_float(np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)))
+    return series * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(f32)
 
 
 @inline
@@ -40,15 +26,15 @@ def decay(x: np.float32) -> np.float32:
     whole = np.int32(halvings)
     r = halvings - f32(whole)
     series = f32(1) + r * (f32(-0.69159) + r * (f32(0.23127) + r * f32(-0.03968)))
-    return _as_float(np.int32(_as_bits(series) - np.int32(whole << np.int32(23))))
+    return np.int32(f32(series).view(np.int32) - np.int32(whole << np.int32(23))).view(f32)
 
 
 @inline
 def log(x: np.float32) -> np.float32:
     """The natural logarithm of a positive number; about -88 for zero."""
-    bits = _as_bits(x)
+    bits = f32(x).view(np.int32)
     exponent = np.int32(np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23))
-    mantissa = _as_float(np.int32(bits - np.int32(exponent << np.int32(23))))
+    mantissa = np.int32(bits - np.int32(exponent << np.int32(23))).view(f32)
     t = (mantissa - f32(1)) / (mantissa + f32(1))
     t2 = t * t
     series = f32(2) + t2 * (f32(2 / 3) + t2 * (f32(2 / 5) + t2 * f32(2 / 7)))
@@ -62,5 +48,7 @@ def raise_to(values: np.ndarray, exponent: np.float32) -> None:
         for j in range(len(values)):
             values[j] *= values[j]
     elif exponent != 1:
+        for j in range(len(values)):  # two short loops overlap their steps better than one long
+            values[j] = exponent * log(values[j])
         for j in range(len(values)):
-            values[j] = exp(exponent * log(values[j]))
+            values[j] = exp(values[j])

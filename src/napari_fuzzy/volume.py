@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from .boxes import Box, bounding_box
 from .errors import InputError
 
-Box = tuple[Any, ...]  # a slice per axis; NumPy's stubs reject an unpacked tuple of slices
 Points = tuple[np.ndarray, ...]
 EVERYTHING: Box = (slice(None),) * 3
 LARGEST_LABEL = 65535
@@ -219,13 +219,6 @@ def on_grid(per_axis: Sequence[Any], shape: tuple[int, ...], filler: Any) -> tup
     """Per-axis values for the (z, y, x) grid, which drops axes of length 1 and pads in front."""
     kept = [value for value, length in zip(per_axis, shape, strict=True) if length > 1]
     return (*[filler] * (3 - len(kept)), *kept)
-
-
-def bounding_box(mask: np.ndarray) -> Box:
-    """The smallest box round a (z, y, x) mask that is not empty."""
-    rows: Any = mask.any(axis=2)
-    profiles: Any = (rows.any(axis=1), rows.any(axis=0), mask.any(axis=(0, 1)))
-    return tuple(slice(int(p.argmax()), len(p) - int(p[::-1].argmax())) for p in profiles)
 
 
 def _matching(array: Any, shape: tuple[int, ...], what: str) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ..boxes import Reach
 from ..generators import Generator
 from ..method import Method, parameter
 from ..progress import Progress
@@ -14,8 +15,9 @@ from ..volume import Volume
 from .engine import cluster
 from .features import Features
 from .iteration import Fit, converge_by_centers
+from .leaps import Anderson, Leap
 from .operators import squared_distances
-from .tile import POINTWISE, Reach, Tile
+from .tile import POINTWISE, Tile
 
 
 def window_parameter(label: str, help: str, largest: int = 15, main: bool = False) -> int:
@@ -86,6 +88,9 @@ class Clustering(Method):
         self, features: Features, sample: Tile, state: np.ndarray, progress: Progress
     ) -> Fit:
         return converge_by_centers(self, features, sample, state, progress)
+
+    def leaps(self) -> Leap:
+        return Anderson()
 
     def costs(self, tile: Tile, state: np.ndarray) -> np.ndarray:
         costs = squared_distances(tile, state)

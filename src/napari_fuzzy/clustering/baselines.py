@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..boxes import Reach, neighbour_steps, window_steps
 from ..method import parameter
 from ..progress import Progress
 from ..volume import Volume
@@ -12,7 +13,7 @@ from .classic import FCM
 from .features import Features
 from .patches import PatchFCM
 from .similarity import Likeness
-from .tile import Reach, Tile, neighbour_steps, reach_of, window_steps
+from .tile import Tile, reach_of
 
 
 def _weight_parameter() -> float:

@@ -8,11 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..boxes import Box
 from ..parallel import parallel_map, slabs
 from ..progress import SILENT, Progress
-from ..volume import Box, Volume
+from ..volume import Volume
 from .features import Features
 from .iteration import iterate
+from .nearest import nearest_center, recentred
 from .polynomial import GAIN_LIMITS, PolynomialBasis, PolynomialField
 from .start import spread_centers
 from .windows import Windows
@@ -27,23 +29,13 @@ _STIFFNESS = 3e-3  # against the higher terms, which would follow the anatomy
 _RESTRAINT = 2e-3  # keeps the gain near 1 where there is no signal to fit
 
 
-def nearest_center(values: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    return ((centers**2).sum(axis=1) - 2 * values.T @ centers.T).argmin(axis=1)
-
-
 def class_bias(features: Features, classes: int, progress: Progress) -> PolynomialField | None:
     """For any image of roughly uniform classes."""
     windows = Windows.of(features, WINDOWS)
     if len(windows) < _WINDOWS_PER_TERM * classes:
         return None
     centers = spread_centers(windows.means(), classes)
-    return estimate_bias(features.volume, windows, centers, _class_means, progress)
-
-
-def _class_means(values: np.ndarray, weights: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    share = (nearest_center(values, centers) == np.arange(len(centers))[:, None]) * weights
-    mass = share.sum(axis=1, keepdims=True)
-    return np.divide(share @ values.T, mass, out=centers.copy(), where=mass > 0)
+    return estimate_bias(features.volume, windows, centers, recentred, progress)
 
 
 def estimate_bias(

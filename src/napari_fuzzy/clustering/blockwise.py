@@ -10,8 +10,9 @@ import dask
 import dask.array as da
 import numpy as np
 
+from ..boxes import Reach, core_of, with_halo
 from ..errors import InputError
-from ..lazy import compute
+from ..lazy import as_lazy, compute
 from ..padding import corner_value, is_filler, without
 from ..progress import SILENT, Progress
 from ..result import Result
@@ -21,7 +22,6 @@ from .engine import fitted, notes_on
 from .features import Features
 from .iteration import WholeImage
 from .start import survey
-from .tile import Reach, core_of, with_halo
 
 _BLOCK_VOXELS = 1 << 22
 _MOSAIC_VOXELS = 1 << 24
@@ -72,9 +72,8 @@ def cluster_in_blocks(
     slice_at_a_time: bool,
 ) -> Result:
     shape = spatial_shape(image.shape, spacing, channel_axis)
-    data = (
-        _lazy(image)[None] if channel_axis is None else da.moveaxis(_lazy(image), channel_axis, 0)
-    )
+    data = as_lazy(image)
+    data = data[None] if channel_axis is None else da.moveaxis(data, channel_axis, 0)
     grid = on_grid(shape, shape, 1)
     if mask is not None and np.shape(mask) != shape:
         raise InputError(f"The mask has shape {np.shape(mask)} and the image {shape}.")
@@ -84,7 +83,7 @@ def cluster_in_blocks(
     )
     inside = da.broadcast_to(np.True_, (1, *grid), ((1,), *data.chunks[1:]))
     if mask is not None:
-        inside = (_lazy(mask) != 0).reshape(1, *grid).rechunk(inside.chunks)
+        inside = (as_lazy(mask) != 0).reshape(1, *grid).rechunk(inside.chunks)
     steps = grid_spacing(spacing, shape)
     outline = Volume(np.empty(0), np.empty(0), steps, shape)
     halo = tuple(np.add(method.reach(outline), method.filter_reach(outline)).tolist())
@@ -117,10 +116,6 @@ def cluster_in_blocks(
         notes=features.volume.notes + notes_on(method, fit, len(data)),
         generator=method.generator(),
     )
-
-
-def _lazy(array: Any) -> da.Array:
-    return array if isinstance(array, da.Array) else da.from_array(array, name=False)
 
 
 def _block_volume(data: np.ndarray, mask: np.ndarray, spacing: tuple[float, ...]) -> Volume:
@@ -181,9 +176,8 @@ def _mosaic(
         volume = replace(volume, mask=masks[1], notes=notes)
     else:
         padding = None
-    return replace(
-        Features.of(volume), counted=counted.reshape(masks[0].shape) & volume.mask
-    ), padding
+    counted = counted.reshape(volume.mask.shape) & volume.mask
+    return replace(Features.of(volume), counted=counted), padding
 
 
 def _cubes(
@@ -206,10 +200,8 @@ def _cubes(
     count = int(np.clip(round(share * lattice.prod()), 1, lattice.prod()))
     draws = (np.arange(count) + np.random.default_rng(seed).random(count)) * lattice.prod() / count
     size = [c + 2 * h for c, h in zip(core, halo, strict=True)]
-    values, kept = (
-        np.zeros((len(data), count, *size), data.dtype),
-        np.zeros((2, count, *size), bool),
-    )
+    values = np.zeros((len(data), count, *size), data.dtype)
+    kept = np.zeros((2, count, *size), bool)
     corners: Any = np.transpose(np.unravel_index(draws.astype(int), lattice)) * core
     for n, corner in enumerate(corners):
         box = tuple(slice(at, at + c) for at, c in zip(corner, core, strict=True))

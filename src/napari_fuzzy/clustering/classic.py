@@ -8,6 +8,7 @@ import numpy as np
 from ..generators import Generator, Sugeno, Yager
 from ..method import parameter
 from .base import Clustering
+from .leaps import Leap, no_leap
 from .operators import (
     fuzzy_partition,
     hard_partition,
@@ -36,6 +37,9 @@ class KMeans(Clustering):
     name = "kmeans"
     title = "K-means"
     summary = "Crisp classes by intensity alone, as a baseline for the fuzzy methods."
+
+    def leaps(self) -> Leap:
+        return no_leap  # crisp steps are too jagged to extrapolate
 
     def membership(self, tile: Tile, state: np.ndarray) -> np.ndarray:
         return hard_partition(tile, self.costs(tile, state))

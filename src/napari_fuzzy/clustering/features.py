@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..parallel import kernel, parallel_map
+from ..boxes import Box, Reach, core_of, with_halo
+from ..kernels import kernel
+from ..parallel import parallel_map
 from ..progress import Progress
-from ..volume import USUAL_RANGE, Box, Levels, Points, Volume
+from ..volume import USUAL_RANGE, Levels, Points, Volume
 from .polynomial import PolynomialField
-from .tile import POINTWISE, Reach, Tile, core_of, tile_boxes, with_halo
+from .tile import POINTWISE, Tile, tile_boxes
 
 # Gives a tile's filtered pixels and, if it has one, the cost that every class pays.
 Filter = Callable[[Tile], tuple[np.ndarray, np.ndarray | None]]

@@ -9,14 +9,17 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..boxes import Box
 from ..parallel import parallel_map
 from ..progress import Progress
-from ..volume import Box, Volume
+from ..volume import Volume
 from .features import Features
+from .leaps import Leap, no_leap
 from .tile import Tile, tile_boxes
 
 if TYPE_CHECKING:
@@ -50,11 +53,14 @@ def iterate(
     tolerance: float,
     limit: int,
     progress: Progress,
+    leap: Leap = no_leap,
 ) -> Orbit:
+    start = state
     for done in range(1, limit + 1):
-        state, before = step(state), state
-        if (moved := change(before, state)) <= tolerance:
+        state = step(start)
+        if (moved := change(start, state)) <= tolerance:
             return Orbit(state, done, True)
+        start = leap(start, state)
         progress(max(done / limit, np.log(moved) / np.log(tolerance)))
     return Orbit(state, max(limit, 0), False)
 
@@ -79,6 +85,7 @@ def converge_on_sample(
         method.tolerance,
         method.max_iterations - spent,
         progress,
+        method.leaps(),
     )
 
 
@@ -98,11 +105,14 @@ class WholeImage:
     def tile(self, box: Box) -> Tile:
         return self.features.tile(box, self.halo)
 
+    def keep(self, box: Box, membership: np.ndarray) -> None:
+        self.membership[:, *box] = membership
+
     def step(self, state: np.ndarray, progress: Progress) -> np.ndarray:
         def work(box: Box) -> np.ndarray:
             tile = self.tile(box)
             membership = self.method.membership(tile, state)
-            self.membership[:, *box] = tile.core(membership)
+            self.keep(box, tile.core(membership))
             return self.method.sums(tile, state, membership)
 
         return next_state(np.sum(parallel_map(work, self.boxes, progress), axis=0), state)
@@ -118,20 +128,28 @@ def converge_by_centers(
     elif any(whole.halo):
         sample = features.sample(sample_size(features.volume), whole.halo)
     guided = exact or _represents_every_class(method, sample, state)
-    correction, spent, passes, least = 0 * state, 0, 0, np.inf
-    while True:
-        share = progress.part(1 - 0.5**passes, 1 - 0.5 ** (passes + 1))
-        if guided:
-            orbit = converge_on_sample(method, sample, state, share.part(0, 0.2), correction, spent)
-            state, spent = orbit.state, spent + orbit.iterations
-        following = whole.step(state, share.part(0.2, 1))
-        moved, passes = method.change(sample, state, following), passes + 1
+    spent, least, leap = 0, np.inf, method.leaps()
+    if guided:
+        orbit = converge_on_sample(method, sample, state, progress.part(0, 0.1))
+        state, spent = orbit.state, orbit.iterations
+    for passes in count():
+        share = progress.part(1 - 0.9 * 0.6**passes, 1 - 0.9 * 0.6 ** (passes + 1))
+        following = whole.step(state, share.part(0, 0.8))
+        moved = method.change(sample, state, following)
         converged = moved <= method.tolerance * (_SLACK if guided else 1)
         if converged or spent >= method.max_iterations:
-            return Fit(state, max(spent, 1), converged, whole.membership)
-        guided, least = guided and moved < least, moved  # a sample that misleads is dropped
-        correction = following - _step(method, sample, state)
-        state, spent = following, spent + 1
+            break
+        if guided and moved >= least:  # the sample misleads
+            guided, leap = False, method.leaps()
+        spent, least = spent + 1, moved
+        if guided:
+            correction = following - _step(method, sample, state)
+            orbit = converge_on_sample(
+                method, sample, following, share.part(0.8, 1), correction, spent
+            )
+            following, spent = orbit.state, spent + orbit.iterations
+        state = leap(state, following)
+    return Fit(state, max(spent, 1), converged, whole.membership)
 
 
 def _represents_every_class(method: Clustering, sample: Tile, state: np.ndarray) -> bool:

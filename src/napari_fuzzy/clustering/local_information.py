@@ -7,18 +7,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..parallel import kernel, parallel_map
+from ..boxes import Box, Reach, neighbour_steps, with_halo
+from ..kernels import kernel
+from ..parallel import parallel_map
 from ..progress import Progress
 from ..vector_math import exp, f32, raise_to
-from ..volume import Box, Volume
+from ..volume import Volume
 from .base import Clustering
 from .baselines import WindowFCM
 from .classic import FCM
 from .features import Features
 from .iteration import Fit, WholeImage, iterate
+from .leaps import HeavyBall
 from .operators import squared_distances, weighted_sums
 from .patches import PatchFCM
-from .tile import POINTWISE, Reach, Tile, neighbour_steps, with_halo
+from .tile import POINTWISE, Tile
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +60,10 @@ class FLICM(WindowFCM):
             self.tolerance,
             self.max_iterations,
             progress.part(0.1, 1),
+            whole.momentum,
         )
+        whole.momentum.weight = 0  # a last, plain pass leaves memberships that sum to 1
+        whole.step(orbit.state, progress.part(1, 1))
         return Fit(orbit.state, orbit.iterations, orbit.converged, whole.membership)
 
     def tiles(self, features: Features, boxes: list[Box], progress: Progress) -> list[Tile]:
@@ -161,13 +167,14 @@ class NLFCM(FLICM, PatchFCM):
 
 
 class _Remembering(WholeImage):
-    """Keeps its tiles, and hands each the memberships of the pass before."""
+    """Keeps its tiles, and hands each the memberships of the pass before, with their momentum."""
 
     def __init__(
         self, method: FLICM, features: Features, membership: np.ndarray, progress: Progress
     ) -> None:
         super().__init__(method, features)
         self._previous, self.membership = self.membership, membership
+        self.momentum = HeavyBall()
         tiles = method.tiles(features, self.boxes, progress)
         self._tiles = dict(zip(map(repr, self.boxes), tiles, strict=True))
 
@@ -179,6 +186,13 @@ class _Remembering(WholeImage):
         return replace(
             tile, carried=tile.carried | {"previous": previous.reshape(len(previous), -1)}
         )
+
+    def keep(self, box: Box, membership: np.ndarray) -> None:
+        if self.momentum.weight:  # until it is written, the box holds the pass before last
+            move = self._previous[:, *box] - self.membership[:, *box]
+            move *= f32(self.momentum.weight)
+            membership = np.add(move, membership, out=move).clip(0, 1, out=move)
+        super().keep(box, membership)
 
     def step(self, state: np.ndarray, progress: Progress) -> np.ndarray:
         self._previous, self.membership = self.membership, self._previous

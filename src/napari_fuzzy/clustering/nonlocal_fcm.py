@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from ..boxes import Reach, window_steps
 from ..method import parameter
 from ..progress import Progress
 from ..volume import Volume
@@ -16,7 +17,7 @@ from .base import window_parameter
 from .features import Features
 from .patches import PatchFCM
 from .similarity import Average, Likeness, dct_patch
-from .tile import Reach, Tile, reach_of, window_steps
+from .tile import Tile, reach_of
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..generators import Generator, look_up, raised_table
-from ..parallel import kernel
+from ..kernels import kernel
 from ..vector_math import f32, raise_to
 from .tile import Tile
 

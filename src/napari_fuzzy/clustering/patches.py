@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from ..boxes import Reach
 from ..method import parameter
 from ..volume import Volume
 from .base import window_parameter
@@ -12,7 +13,7 @@ from .classic import FCM
 from .features import Features
 from .noise import noise_level
 from .similarity import Likeness, gaussian_patch, patch_descriptors
-from .tile import Reach, Tile, reach_of
+from .tile import Tile, reach_of
 
 
 @dataclass(frozen=True, kw_only=True)

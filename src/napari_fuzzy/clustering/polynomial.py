@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from ..volume import Box, Points, Volume
+from ..boxes import Box
+from ..volume import Points, Volume
 
 GAIN_LIMITS = (0.2, 5.0)  # a polynomial runs wild away from the voxels that it was fitted to
 

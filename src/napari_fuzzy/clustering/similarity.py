@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from ..parallel import inline, kernel
-from ..vector_math import decay, f32
-from .tile import Reach, Tile, window_steps
+from ..boxes import Reach, window_steps
+from ..kernels import inline, kernel
+from ..vector_math import decay, f32, index
+from .tile import Tile
 
 BEST_MATCHES = 10
 _RUN = 128  # voxels handled together; a constant, so that loops vectorise without remainders
 _LINE = 16  # float32 values in a cache line
 _GROUP = 5  # descriptor rows compared in one loop
 _ONE = 255  # the best matches are ranked as bytes, four times as many to an instruction
-index = np.uint64  # unsigned, so that numba emits no wrap-around test
 
 
 def gaussian_patch(reach: Reach) -> np.ndarray:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..boxes import Reach
 from ..generators import Generator, Sugeno, Yager
 from ..method import parameter
 from ..volume import Volume
 from .base import Clustering, window_parameter
 from .classic import FCM, IFCM, alpha_parameter, lambda_parameter
 from .operators import spatial_vote, squared_distances, weighted_sums, with_hesitation
-from .tile import Reach, Tile, reach_of
+from .tile import Tile, reach_of
 
 
 def _q_parameter(default: float) -> float:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..kernels import kernel
 from ..padding import equal_to
-from ..parallel import kernel
 from ..volume import USUAL_RANGE
 from .features import Features
+from .nearest import recentred
 from .tile import POINTWISE, Tile
 from .triangles import triangle_centers
 
@@ -77,10 +78,7 @@ def spread_centers(values: np.ndarray, classes: int) -> np.ndarray:
 
 def _lloyd(points: np.ndarray, weights: np.ndarray, centers: np.ndarray) -> np.ndarray:
     for _ in range(30):
-        nearest = ((points[:, None] - centers) ** 2).sum(axis=2).argmin(axis=1)
-        share = (nearest == np.arange(len(centers))[:, None]) * weights
-        mass = share.sum(axis=1, keepdims=True)
-        moved = np.divide(share @ points, mass, out=centers.copy(), where=mass > 0)
+        moved = recentred(points.T, weights, centers)
         if np.array_equal(moved, centers):
             break
         centers = moved

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..padding import without_padding
-from ..parallel import reporting_to
 from ..progress import SILENT, Listener
+from ..reporting import reporting_to
 from ..volume import Volume
 from .classic import KMeans
 from .features import Features

@@ -9,10 +9,11 @@ from itertools import product
 
 import numpy as np
 
-from ..parallel import kernel, spans
-from ..volume import Box, Volume, bounding_box
+from ..boxes import Box, Reach, bounding_box, core_of, within
+from ..kernels import kernel
+from ..parallel import spans
+from ..volume import Volume
 
-Reach = tuple[int, ...]  # a neighbourhood's radius along z, y and x
 POINTWISE: Reach = (0, 0, 0)
 _TILE_VOXELS = 1 << 17
 
@@ -64,16 +65,6 @@ def reach_of(volume: Volume, width: int, flat: int, solid: int) -> Reach:
     return tuple(width // 2 * near for near in volume.near_axes)
 
 
-def window_steps(reach: Reach) -> np.ndarray:
-    """(k, 3): every step in a window, its centre included."""
-    return np.array(list(product(*(range(-r, r + 1) for r in reach))), np.int64)
-
-
-def neighbour_steps(reach: Reach) -> np.ndarray:
-    steps = window_steps(reach)
-    return steps[steps.any(axis=1)]
-
-
 def tile_boxes(volume: Volume, halo: Reach) -> list[Box]:
     """Boxes that cover the mask tightly. They are thick enough that the halo adds little."""
     lengths = [side.stop - side.start for side in volume.box]
@@ -83,31 +74,10 @@ def tile_boxes(volume: Volume, halo: Reach) -> list[Box]:
     depth = max(depth, _TILE_VOXELS // (height * width))
     boxes = []
     for piece in product(*map(spans, lengths, (depth, height, width))):
-        box = _within(volume.box, piece)
+        box = within(volume.box, piece)
         if volume.mask[box].any():
-            boxes.append(_within(box, bounding_box(volume.mask[box])))
+            boxes.append(within(box, bounding_box(volume.mask[box])))
     return boxes
-
-
-def _within(outer: Box, inner: Box) -> Box:
-    return tuple(
-        slice(o.start + i.start, o.start + i.stop) for o, i in zip(outer, inner, strict=True)
-    )
-
-
-def core_of(shape: tuple[int, ...], halo: Reach) -> Box:
-    return tuple(slice(h, n - h) for h, n in zip(halo, shape, strict=True))
-
-
-def with_halo(box: Box, halo: Reach, grid: tuple[int, ...]) -> tuple[tuple[int, ...], Box, Box]:
-    """The padded shape, the part of it that the grid covers, and where that is in the grid."""
-    shape, target, source = [], [], []
-    for side, h, length in zip(box, halo, grid, strict=True):
-        start, stop = max(side.start - h, 0), min(side.stop + h, length)
-        shape.append(side.stop - side.start + 2 * h)
-        target.append(slice(start - side.start + h, stop - side.start + h))
-        source.append(slice(start, stop))
-    return tuple(shape), tuple(target), tuple(source)
 
 
 @kernel
@@ -122,12 +92,9 @@ def _correlate(rows: np.ndarray, offsets: np.ndarray, weights: np.ndarray, out: 
             for j in range(len(target)):
                 target[j] = 0
             for k in range(0, len(offsets), 3):
-                a, b = rows[i, first + offsets[k] :], rows[i, first + offsets[k + 1] :]
-                c, u, v, w = (
-                    rows[i, first + offsets[k + 2] :],
-                    weights[k],
-                    weights[k + 1],
-                    weights[k + 2],
-                )
+                a = rows[i, first + offsets[k] :]
+                b = rows[i, first + offsets[k + 1] :]
+                c = rows[i, first + offsets[k + 2] :]
+                u, v, w = weights[k], weights[k + 1], weights[k + 2]
                 for j in range(len(target)):
                     target[j] += u * a[j] + v * b[j] + w * c[j]

@@ -3,9 +3,10 @@
 import numpy as np
 import scipy
 
+from ..boxes import Box
 from ..parallel import parallel_map, slabs
 from ..result import Result
-from ..volume import Box, Volume
+from ..volume import Volume
 
 _GREY_LEVELS = 256
 

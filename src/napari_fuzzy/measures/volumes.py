@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..boxes import Box
 from ..parallel import parallel_map, slabs
 from ..result import Result
-from ..volume import Box, Volume
+from ..volume import Volume
 
 MILLIMETRES = {"mm": 1.0, "micron": 1e-3, "meter": 1e3}
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
+from ..boxes import bounding_box
 from ..errors import InputError
 from ..flood import border_indices, filled, reachable
 from ..progress import Progress
-from ..volume import Volume, bounding_box
+from ..volume import Volume
 from ..walker.grady import RandomWalker
 from ..walker.grid import Grid
 
@@ -52,16 +53,7 @@ class Head:
         body = filled(image > 0.2 * (bright - dark))
         if not body.any():
             return None
-        thinnest = int(
-            np.argmin(
-                [
-                    (s.stop - s.start) * w.mean() * (n > 1)
-                    for s, w, n in zip(bounding_box(body), grid.widths, grid.shape, strict=True)
-                ]
-            )
-        )
-        area = np.moveaxis(body * grid.sizes / grid.widths[thinnest], thinnest, 0).sum(axis=(1, 2))
-        millimetre = float(np.sqrt(area.max())) / _HEAD_WIDTH
+        millimetre = _millimetre(body, grid)
         progress(0.5)
         depth = grid.distances(~body)
         deep = depth >= 0.5 * depth.max()
@@ -122,6 +114,15 @@ def without_air(volume: Volume) -> Volume:
     if not (brain := filled(reachable(body, brightest)) & volume.mask).any():
         return volume
     return replace(volume, mask=brain, notes=(*volume.notes, "Left out the dark background."))
+
+
+def _millimetre(body: np.ndarray, grid: Grid) -> float:
+    """From the head's largest cross-section across its shortest axis."""
+    sides = zip(bounding_box(body), grid.widths, grid.shape, strict=True)
+    extents = [(side.stop - side.start) * widths.mean() * (n > 1) for side, widths, n in sides]
+    axis = int(np.argmin(extents))
+    areas = np.moveaxis(body * grid.sizes / grid.widths[axis], axis, 0).sum(axis=(1, 2))
+    return float(np.sqrt(areas.max())) / _HEAD_WIDTH
 
 
 def _surrounds(outer: np.ndarray, inner: np.ndarray) -> bool:

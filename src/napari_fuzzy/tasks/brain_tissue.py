@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..boxes import Box, window_steps
 from ..clustering.bias import WINDOWS, bias_images, estimate_bias
 from ..clustering.features import Features
 from ..clustering.iteration import iterate
 from ..clustering.noise import noise_level
 from ..clustering.nonlocal_fcm import DCTLNLFCM
 from ..clustering.operators import fuzzy_partition, squared_distances
-from ..clustering.tile import POINTWISE, Tile, tile_boxes, window_steps
+from ..clustering.tile import POINTWISE, Tile, tile_boxes
 from ..clustering.windows import Windows
 from ..errors import InputError
 from ..method import Method, parameter
@@ -18,7 +19,7 @@ from ..padding import without_padding
 from ..parallel import parallel_map
 from ..progress import SILENT, Progress
 from ..result import Result
-from ..volume import Box, Volume
+from ..volume import Volume
 from .brain_extraction import Head, without_air
 from .tissue_model import TissueModel, brightens_inward
 

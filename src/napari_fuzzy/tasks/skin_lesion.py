@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 from PIL import Image
 
+from ..boxes import Box
 from ..errors import InputError
 from ..measures.outline import outline_measures
 from ..measures.volumes import Scale, class_means
@@ -13,7 +14,7 @@ from ..method import Method, parameter
 from ..parallel import parallel_map, slabs
 from ..progress import Progress
 from ..result import Result
-from ..volume import Box, Volume
+from ..volume import Volume
 from ..walker.grid import Grid
 from .dermoscopy import field_of_view, optical_density
 from .lesion_outline import find_lesion
@@ -71,11 +72,8 @@ def _every_nth(volume: Volume, side: int) -> tuple[Volume, Box]:
     """A view with about `side` to twice as many pixels along its longer side, and its index."""
     step = slice(None, None, max(max(volume.mask.shape) // side, 1))
     mask = volume.mask[:, step, step]
-    return Volume(volume.data[:, :, step, step], mask, volume.spacing, mask.shape), (
-        ...,
-        step,
-        step,
-    )
+    thin = Volume(volume.data[:, :, step, step], mask, volume.spacing, mask.shape)
+    return thin, (..., step, step)
 
 
 def _working_copy(volume: Volume) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..clustering.bias import nearest_center
+from ..clustering.nearest import nearest_center
 from ..volume import Volume
 from ..walker.grid import Grid
 
@@ -31,17 +31,13 @@ class TissueModel:
         owner, centers = nearest_center(values, centers), centers.copy()
         for tissue in np.unique(owner):
             members = owner == tissue
-            centers[tissue] = [_median(row[members], weights[members]) for row in values]
+            centers[tissue] = np.quantile(
+                values[:, members], 0.5, axis=1, weights=weights[members], method="inverted_cdf"
+            )
         if self.fluid_is_dark:
             fluid, grey, white = centers[:, 0]
             centers[0, 0] = min(fluid, grey - _LEAST_FLUID_GAP * (white - grey))
         return centers
-
-
-def _median(values: np.ndarray, weights: np.ndarray) -> float:
-    order = np.argsort(values)
-    mass = np.cumsum(weights[order])
-    return float(values[order[np.searchsorted(mass, mass[-1] / 2)]])
 
 
 def brightens_inward(volume: Volume) -> float:

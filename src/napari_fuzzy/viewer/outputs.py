@@ -16,6 +16,7 @@ from . import geometry
 from .source import Source
 
 ORIGIN_KEY = "napari_fuzzy_origin"
+_INPUT = "corrected image"  # the one result that may be segmented in turn
 # Okabe and Ito's colours, which stay distinct under colour blindness, then four more.
 PALETTE = (
     *("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#0072b2", "#d55e00"),
@@ -32,7 +33,7 @@ class Origin:
     """Marks a layer as ours, and tells a writer how it lies in the source's file."""
 
     source: Source
-    is_input: bool = False  # such as a corrected image, which may be segmented in turn
+    role: Any = None
 
     def __deepcopy__(self, memo: Any) -> "Origin":  # napari copies metadata with a layer
         return self
@@ -40,7 +41,7 @@ class Origin:
 
 def is_output(layer: Layer) -> bool:
     origin = layer.metadata.get(ORIGIN_KEY)
-    return origin is not None and not origin.is_input
+    return origin is not None and not str(origin.role).startswith(_INPUT)
 
 
 @contextmanager
@@ -117,7 +118,7 @@ class ResultLayers:
                 continue
             for channel, part in enumerate(image.reshape(-1, *source.shape)):
                 name = f"{role} {channel + 1}" if channel else role
-                self.show_image(name, name, source, part, role == "corrected image", visible=False)
+                self.show_image(name, name, source, part, visible=False)
                 wanted.append(name)
         self.remove_all_but([*wanted, *self._as_made])  # a found mask may now be the run's mask
 
@@ -160,32 +161,23 @@ class ResultLayers:
         self._colours[role] = colours
         return layer
 
-    def show_image(
-        self, role: Any, name: str, source: Source, data: Any, is_input: bool = False, **style: Any
-    ) -> None:
+    def show_image(self, role: Any, name: str, source: Source, data: Any, **style: Any) -> None:
         data = data.reshape(source.grid)
-        if self._updated(role, source, data, is_input) is None:
+        if self._updated(role, source, data) is None:
             style |= {"rgb": False, "blending": "translucent_no_depth"}
-            self._added(role, name, source, Image, data, is_input, **style)
+            self._added(role, name, source, Image, data, **style)
 
-    def _updated(self, role: Any, source: Source, data: Any, is_input: bool = False) -> Any:
+    def _updated(self, role: Any, source: Source, data: Any) -> Any:
         if (layer := self.get(role)) is not None:
             layer.data = data
             geometry.place(layer, source.placement)
-            layer.metadata[ORIGIN_KEY] = Origin(source, is_input)
+            layer.metadata[ORIGIN_KEY] = Origin(source, role)
         return layer
 
     def _added(
-        self,
-        role: Any,
-        name: str,
-        source: Source,
-        kind: Any,
-        data: Any,
-        is_input: bool = False,
-        **style: Any,
+        self, role: Any, name: str, source: Source, kind: Any, data: Any, **style: Any
     ) -> Any:
-        metadata = {ORIGIN_KEY: Origin(source, is_input)}
+        metadata = {ORIGIN_KEY: Origin(source, role)}
         layer = kind(
             data,
             name=f"{self._title} {name}".strip(),

@@ -67,8 +67,11 @@ class Request:
 
     def loaded(self) -> tuple[np.ndarray, int | None]:
         image, channel_axis = with_channels(self.source, self.others)
+        return self._in_memory(image), channel_axis
+
+    def _in_memory(self, image: Any) -> np.ndarray:
         check_fits(image, self.method, self.source.shape)
-        return np.asarray(image), channel_axis
+        return np.asarray(image)
 
     def run(self, listener: Listener) -> "Run":
         began, source, mask = time.perf_counter(), self.source, self.mask()
@@ -77,7 +80,7 @@ class Request:
         if stays_lazy(image, self.method) and not source.frame_axes:
             result = segment_in_blocks(image, self.method, mask, *where, slice_at_a_time=True)
             return Run(self, None, mask, None, result, [], None, {}, time.perf_counter() - began)
-        image, _ = self.loaded()
+        image = self._in_memory(image)
         result = segment_frames(image, self.method, source.frame_axes, mask, None, *where)
         return self.finished(image, mask, None, result, began)
 

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy
-import skimage
 from napari.layers import Image, Labels, Layer, Shapes
 
 from ..errors import InputError
 from ..files import formats
 from ..files.geometry import Geometry
+from ..lazy import as_lazy
 from ..measures.volumes import Scale
 from ..memory import require_memory
 from . import geometry
+from .resampling import outlines_of, rasterised, resampled
 
 WHOLE, SLICES, CURRENT = "Whole image", "Slice by slice", "Current slice"
 _MEDICAL = (".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd", ".dcm")
@@ -144,15 +144,7 @@ class Source:
 
     def image(self) -> Any:
         """Shaped like a result, then channels if there are any. A lazy layer stays lazy."""
-        data = self.data
-        if not isinstance(data, np.ndarray):
-            import dask.array
-
-            data = (
-                data
-                if isinstance(data, dask.array.Array)
-                else dask.array.from_array(data, name=False)
-            )
+        data = self.data if isinstance(self.data, np.ndarray) else as_lazy(self.data)
         data = data[self.window][..., :3] if data.ndim > len(self.roles) else data[self.window]
         if "channel" in self.roles:
             data = np.moveaxis(data, self.roles.index("channel"), -1)
@@ -166,13 +158,13 @@ class Source:
         matrix = geometry.between(self.layer, layer, ndim) @ self.to_layer[-ndim - 1 :, -ndim - 1 :]
         if isinstance(layer, Shapes):
             inverse = np.linalg.inv(matrix)
-            outlines = [geometry.mapped(inverse, o[:, -ndim:]) for o in _outlines(layer)]
-            return lambda: self._spread(_filled(outlines, self.grid[-ndim:]))
+            outlines = [geometry.mapped(inverse, o[:, -ndim:]) for o in outlines_of(layer)]
+            return lambda: self._spread(rasterised(outlines, self.grid[-ndim:]))
         data = layer.data[0] if layer.multiscale else layer.data
         if layer.ndim > ndim and np.prod(data.shape[:-ndim]) > 1:
             raise InputError(f"The layer “{layer.name}” has more axes than the image.")
         return lambda: self._spread(
-            _resampled(data.reshape(data.shape[-ndim:]), matrix, self.grid[-ndim:])
+            resampled(data.reshape(data.shape[-ndim:]), matrix, self.grid[-ndim:])
         )
 
     def _spread(self, array: np.ndarray) -> np.ndarray:
@@ -224,38 +216,3 @@ def file_geometry_of(layer: Image | Labels, data: Any) -> Callable[[], Geometry]
     if path is None or formats.extension_of(Path(path)) not in _MEDICAL or not Path(path).exists():
         return lambda: fallback
     return lambda: formats.geometry_matching(Path(path), np.asarray(data)) or fallback
-
-
-def _resampled(data: Any, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Nearest neighbour; `matrix` goes from the output's voxels to those of `data`."""
-    offset = matrix[:-1, -1].round().astype(int)
-    fits = (offset >= 0).all() and (offset + shape <= data.shape).all()
-    if fits and np.allclose(matrix[:-1], np.column_stack([np.eye(len(shape)), offset]), atol=1e-4):
-        part = data[tuple(slice(at, at + n) for at, n in zip(offset, shape, strict=True))]
-        return part.copy() if isinstance(part, np.ndarray) else part
-    return scipy.ndimage.affine_transform(
-        data, matrix, output_shape=shape, order=0, mode="grid-constant"
-    )
-
-
-def _outlines(layer: Shapes) -> list[np.ndarray]:
-    outlines = []
-    for corners, kind in zip(layer.data, layer.shape_type, strict=True):
-        if kind == "ellipse":  # stored as its bounding box
-            turn = np.linspace(0, 2 * np.pi, 90)[:, None]
-            a, b = (corners[1] - corners[0]) / 2, (corners[3] - corners[0]) / 2
-            corners = corners.mean(axis=0) + np.cos(turn) * a + np.sin(turn) * b
-        outlines.append(np.array(corners, float))
-    return outlines
-
-
-def _filled(outlines: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
-    mask = np.zeros(shape, bool)
-    for outline in outlines:
-        plane = sorted(np.argsort(np.ptp(outline, axis=0), kind="stable")[-2:])
-        at = np.floor(outline[0] + 0.5).astype(int)
-        others = [axis for axis in range(len(shape)) if axis not in plane]
-        if all(0 <= at[axis] < shape[axis] for axis in others):
-            index = tuple(slice(None) if axis in plane else at[axis] for axis in range(len(shape)))
-            mask[index] |= skimage.draw.polygon2mask(mask[index].shape, outline[:, plane])
-    return mask

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..parallel import reporting_to
 from ..progress import Listener, Progress
+from ..reporting import reporting_to
 from ..seed_points import SeedPoints
 from ..volume import Volume
 from ..walker.base import PreparedWalk, Walker
@@ -101,19 +101,17 @@ class Walks:
         with reporting_to(listener) as progress:
             kept, painted = self.prepared(request, progress.part(0, 0.1)), seeds.image()
             volume = kept.walk.volume.with_seeds(painted)
-            assert volume.seeds is not None
             try:
-                Seeding.of(volume, volume.seeds)
+                seeding = Seeding.of(volume)
             except InputError as error:
                 yield Unseeded(request.source, str(error) if painted.any() else INVITATION)
                 return
             stage = "Walking"
             if volume.mask.size > _PREVIEW_ABOVE:
-                yield Preview(
-                    request.source, kept.walk.preview(volume.seeds, progress.part(0.1, 0.2, stage))
-                )
+                labels = kept.walk.preview(seeding, progress.part(0.1, 0.2, stage))
+                yield Preview(request.source, labels)
                 stage = "Preview on screen. Refining"
-            result = kept.walk.solve(volume.seeds, progress.part(0.2, 1, stage)).shaped_like(volume)
+            result = kept.walk.solve(seeding, progress.part(0.2, 1, stage)).shaped_like(volume)
         yield request.finished(
             kept.image, kept.mask, painted, result.renamed(seeds.points.names), began
         )

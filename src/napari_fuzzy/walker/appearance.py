@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..clustering.nearest import recentred
+
 _SHADES = 12
 _SAMPLE = 600
 _SOFTNESS = 4.2
@@ -13,14 +15,11 @@ class Appearance:
     def __init__(self, image: np.ndarray, importance: np.ndarray) -> None:
         values, total = image.reshape(len(image), -1), np.cumsum(importance, dtype=float)
         drawn = np.searchsorted(total, (np.arange(_SAMPLE) + 0.5) / _SAMPLE * total[-1])
-        sample = values[:, drawn].T
-        shades = sample[
-            np.argsort(sample.sum(axis=1))[np.linspace(6, _SAMPLE - 7, _SHADES, dtype=int)]
-        ]
+        sample = values[:, drawn]
+        ranked = np.argsort(sample.sum(axis=0))
+        shades = sample.T[ranked[np.linspace(6, _SAMPLE - 7, _SHADES, dtype=int)]]
         for _ in range(4):
-            nearest = ((sample[:, None] - shades) ** 2).sum(axis=2).argmin(axis=1)
-            members = (nearest == np.arange(_SHADES)[:, None]) + np.float32(1e-9)
-            shades = members @ sample / members.sum(axis=1, keepdims=True)
+            shades = recentred(sample, np.ones(_SAMPLE, np.float32), shades)
         costs = sum(
             (row - levels[:, None]) ** 2 for row, levels in zip(values, shades.T, strict=True)
         )

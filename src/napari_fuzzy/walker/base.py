@@ -11,30 +11,26 @@ from ..method import Method
 from ..progress import Progress
 from ..result import Result
 from ..volume import Volume
-from .seeding import NO_SEEDS, Seeding
+from .seeding import Seeding
 
 
 class PreparedWalk(ABC):
     """One image, ready for any seeds. Calls leave no trace, so each equals a fresh run.
 
-    `seeds` are as in `Volume.seeds`, and outputs lie on the same (z, y, x) grid.
+    Outputs lie on the volume's (z, y, x) grid.
     """
 
     def __init__(self, volume: Volume) -> None:
-        if any(
-            np.isinf(step)
-            for step, n in zip(volume.spacing, volume.mask.shape, strict=True)
-            if n > 1
-        ):
+        if (np.isinf(volume.spacing) & np.greater(volume.mask.shape, 1)).any():
             raise InputError("A walker needs finite spacing. Segment one slice, or the volume.")
         self.volume = volume
 
     @abstractmethod
-    def preview(self, seeds: np.ndarray, progress: Progress) -> np.ndarray:
+    def preview(self, seeding: Seeding, progress: Progress) -> np.ndarray:
         """Approximate labels, quickly."""
 
     @abstractmethod
-    def solve(self, seeds: np.ndarray, progress: Progress) -> Result: ...
+    def solve(self, seeding: Seeding, progress: Progress) -> Result: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +41,6 @@ class Walker(Method):
     def prepare(self, volume: Volume, progress: Progress) -> PreparedWalk: ...
 
     def run(self, volume: Volume, progress: Progress) -> Result:
-        if volume.seeds is None:
-            raise InputError(NO_SEEDS)
-        Seeding.of(volume, volume.seeds)  # bad seeds are reported before the long set-up
+        seeding = Seeding.of(volume)  # bad seeds are reported before the long set-up
         walk = self.prepare(volume, progress.part(0, 0.3, "Weighing edges"))
-        return walk.solve(volume.seeds, progress.part(0.3, 1, "Walking"))
+        return walk.solve(seeding, progress.part(0.3, 1, "Walking"))

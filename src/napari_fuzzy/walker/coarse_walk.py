@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..boxes import Box, bounding_box
 from ..progress import SILENT, Progress
-from ..volume import Box, Volume, bounding_box
+from ..volume import Volume
 from .appearance import Appearance
 from .closed_edges import basins_if_closed
 from .geodesic import geodesic_distances

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..parallel import inline, kernel
+from ..kernels import inline, kernel
 from ..progress import Progress
 from .lattice import Edges, Lattice
 

@@ -7,10 +7,10 @@ resembles. Where they do not, the smooth coarse outline is the better estimate.
 import numpy as np
 import scipy
 
-from ..clustering.tile import with_halo
+from ..boxes import Box, bounding_box, with_halo
 from ..parallel import parallel_map, slabs
 from ..progress import Progress
-from ..volume import Box, Volume, bounding_box
+from ..volume import Volume
 from .coarse_walk import CoarseWalk
 from .grid import outline_of
 
@@ -44,9 +44,7 @@ class _Sides:
     def __init__(self, walk: CoarseWalk, noise: float, ndim: int) -> None:
         grid, labels = walk.grid, walk.probabilities.argmax(axis=0)
         outline = outline_of(labels)
-        owned = (labels == np.arange(len(walk.probabilities))[:, None, None, None]).astype(
-            np.float32
-        )
+        owned = np.array([labels == k for k in range(len(walk.probabilities))], np.float32)
         # Cells on the outline may straddle it, so they count only where a class has no others.
         weights = owned * walk.coverage * np.where(outline, np.float32(0.02), 1)
         powers = np.concatenate([walk.means, (walk.means**2).sum(axis=0, keepdims=True)])
@@ -62,9 +60,8 @@ class _Sides:
         texture = (self._near * scatter).sum(axis=0)
         variance = np.maximum(texture, noise**2 / (3.5**ndim if noisy else 1)) + 1e-8
         trust = np.interp(contrast / np.sqrt(variance), _CLEAR, (0, 1))
-        trust *= np.minimum(20 * (1 - self._near.max(axis=0)), 1).clip(0) * (
-            self._near.max(axis=0) < 0.995
-        )
+        rivalry = 1 - self._near.max(axis=0)
+        trust *= np.minimum(20 * rivalry, 1) * (rivalry > 0.005)
         self._fields = np.array([trust, -0.5 / np.maximum(variance, contrast**2 / 40)], np.float32)
         self._trusted = trust > 0
 
@@ -105,7 +102,6 @@ def _smoothed(image: np.ndarray, volume: Volume, box: Box, blur: float) -> np.nd
     stack = np.concatenate([image[:, *wide], volume.mask[None, *wide]])
     if whole := volume.mask[wide].all():
         stack = stack[:-1]
-    smooth = scipy.ndimage.gaussian_filter(stack, [0, *widths], truncate=2, mode="nearest")[
-        :, *core
-    ]
+    smooth = scipy.ndimage.gaussian_filter(stack, [0, *widths], truncate=2, mode="nearest")
+    smooth = smooth[:, *core]
     return smooth if whole else smooth[:-1] / np.maximum(smooth[-1], 1e-6)

@@ -44,21 +44,20 @@ class _PreparedFuzzy(PreparedWalk):
         self._image, self._rules = volume.scaled(), rules
         progress(0.7)
         self._noise = noise_level(Features.of(volume))
-        self._previewed: tuple[np.ndarray, Seeding, CoarseWalk] | None = None
+        self._previewed: tuple[Seeding, CoarseWalk] | None = None
 
-    def _coarse(self, seeds: np.ndarray, progress: Progress) -> tuple[Seeding, CoarseWalk]:
-        if self._previewed is not None and np.array_equal(self._previewed[0], seeds):
-            return self._previewed[1:]
-        seeding = Seeding.of(self.volume, seeds)
-        return seeding, coarse_walk(self._image, seeding.contested(), self._rules, progress)
+    def _coarse(self, seeding: Seeding, progress: Progress) -> CoarseWalk:
+        if self._previewed is not None and self._previewed[0] is seeding:
+            return self._previewed[1]
+        return coarse_walk(self._image, seeding.contested(), self._rules, progress)
 
-    def preview(self, seeds: np.ndarray, progress: Progress) -> np.ndarray:
-        seeding, walk = self._coarse(seeds, progress)
-        self._previewed = (seeds.copy(), seeding, walk)
+    def preview(self, seeding: Seeding, progress: Progress) -> np.ndarray:
+        walk = self._coarse(seeding, progress)
+        self._previewed = (seeding, walk)
         return walk.grid.labels(walk.probabilities, seeding)
 
-    def solve(self, seeds: np.ndarray, progress: Progress) -> Result:
-        seeding, walk = self._coarse(seeds, progress.part(0, 0.3))
+    def solve(self, seeding: Seeding, progress: Progress) -> Result:
+        walk = self._coarse(seeding, progress.part(0, 0.3))
         probabilities = in_detail(
             walk, self._image, self.volume, self._noise, progress.part(0.3, 0.8)
         )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..clustering.tile import core_of, neighbour_steps
-from ..parallel import kernel
+from ..boxes import core_of, neighbour_steps
+from ..kernels import kernel
 from .grid import Grid
 
 _FAR = 1e20

@@ -70,20 +70,21 @@ class _PreparedGrady(PreparedWalk):
         del image
         self._solver = Solver(weights, progress.part(0.15, 1))
 
-    def preview(self, seeds: np.ndarray, progress: Progress) -> np.ndarray:
-        seeding, grid, (means, coverage) = Seeding.of(self.volume, seeds), self._grid, self._cells
+    def preview(self, seeding: Seeding, progress: Progress) -> np.ndarray:
+        grid, (means, coverage) = self._grid, self._cells
         weights = gaussian_weights(means, coverage > 0)
         solver = Solver([w * grid.conductance(a) for a, w in enumerate(weights)], SILENT)
         shares = grid.seed_shares(seeding)
         solution = solver.solve(shares, shares.sum(axis=0) == 0, progress, tolerance=1e-3)
         return grid.labels(solution.probabilities, seeding)
 
-    def solve(self, seeds: np.ndarray, progress: Progress) -> Result:
-        seeding = Seeding.of(self.volume, seeds)
+    def solve(self, seeding: Seeding, progress: Progress) -> Result:
         mask, classes = seeding.reach(), len(seeding.values)
         progress()
         probabilities = np.empty((classes, *mask.shape), np.float32)
         np.multiply(mask, np.float32(1 / classes), out=probabilities)
         seeding.impose(probabilities)
-        solution = self._solver.solve(probabilities, mask & (seeds == 0), progress.part(0, 0.95))
+        free = mask.copy()
+        free[seeding.points] = False
+        solution = self._solver.solve(probabilities, free, progress.part(0, 0.95))
         return seeding.result(solution, mask, progress.part(0.95, 1))

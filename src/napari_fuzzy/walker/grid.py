@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from ..parallel import kernel
-from ..volume import Box, Volume
+from ..boxes import Box
+from ..kernels import kernel
+from ..volume import Volume
 from .seeding import Seeding
 
 _GROWTH = 6.0  # how fast cells widen outside the focus, per width of the focus

@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..parallel import kernel, parallel_map, spans
+from ..kernels import kernel
+from ..parallel import parallel_map, spans
 from ..progress import Progress
-from ..vector_math import f32
+from ..vector_math import f32, index
 
 RED, BLACK = 0, 1
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray]  # two ends and a weight each
 _BLOCK = 128
-index = np.uint64  # unsigned, so that numba emits no wrap-around test
 
 
 class Lattice:

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from ..parallel import kernel
+from ..kernels import kernel
 from ..vector_math import f32
 from .coarsening import Graph
 

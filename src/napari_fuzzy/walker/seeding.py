@@ -14,7 +14,7 @@ from ..result import Result
 from ..volume import Points, Volume
 from .solver import Solution
 
-NO_SEEDS = "There are no seeds. Add one in the object, and one of another class outside it."
+_NO_SEEDS = "There are no seeds. Add one in the object, and one of another class outside it."
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,9 @@ class Seeding:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, volume: Volume, seeds: np.ndarray) -> "Seeding":
+    def of(cls, volume: Volume) -> "Seeding":
+        if (seeds := volume.seeds) is None:
+            raise InputError(_NO_SEEDS)
         marked = np.flatnonzero(seeds.ravel() != 0)
         flat = marked[volume.mask.ravel()[marked]]
         values, rows = np.unique(seeds.ravel()[flat], return_inverse=True)
@@ -34,7 +36,7 @@ class Seeding:
         notes = (f"Ignored {ignored:,} seeded voxels outside the mask.",) if ignored else ()
         if len(values) < 2:
             one = "All seeds are of one class. Add a seed of another class, outside the object."
-            raise InputError(" ".join([one if len(values) else NO_SEEDS, *notes]))
+            raise InputError(" ".join([one if len(values) else _NO_SEEDS, *notes]))
         require_memory(
             24 * (len(values) - 2) * seeds.size,
             f"Walking with {len(values):,} classes",

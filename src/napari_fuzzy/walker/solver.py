@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..parallel import kernel, parallel_map
+from ..kernels import kernel
+from ..parallel import parallel_map
 from ..progress import Progress
 from .coarsening import coarsen
 from .lattice import BLACK, RED, Lattice

@@ -40,11 +40,7 @@ class BrainDock(MethodDock):
     def inputs_changed(self) -> None:
         mask, image = self.inputs.masking.layer, self.inputs.image.layer
         origin = None if mask is None else mask.metadata.get(ORIGIN_KEY)
-        if (
-            origin is not None
-            and origin.source.layer is not image
-            and mask.name.startswith(self.kind.name)
-        ):
+        if origin is not None and origin.role == BRAIN_MASK and origin.source.layer is not image:
             self.inputs.masking.choose(None)  # one head's mask must not cut the next
         super().inputs_changed()
 

@@ -16,7 +16,7 @@ from ...method import Method
 from ...progress import Listener, Progress
 from ...registry import METHODS
 from ..outputs import ResultLayers
-from ..runs import MEASURES, Request, warm_up
+from ..runs import MEASURES, warm_up
 from ..source import CURRENT, WHOLE, Source
 from ..widgets.basics import Form, column, folded, row, text_label
 from ..widgets.choosers import Inputs, LayerChooser
@@ -84,13 +84,9 @@ class CompareDock(Dock):
         if not names:
             raise InputError("Tick at least one method.")
         source, settings = self.inputs.source(), {"classes": self.classes.value()}
-        others, mask = (
-            self.inputs.other_sources(source),
-            source.onto_grid(self.inputs.masking.layer),
-        )
         reference = source.onto_grid(self.reference.layer)
         requests = [
-            Request(METHODS[n](**settings), source, others, mask, source.scale) for n in names
+            self.inputs.request(METHODS[n](**settings), source, source.scale) for n in names
         ]
 
         def work(listener: Listener) -> list[Entry]:

@@ -15,8 +15,8 @@ from ...files.record import Record
 from ...measures.doubt import doubtful_places
 from ...measures.volumes import Scale
 from ...method import Method
-from ...parallel import COMPILING
 from ...progress import Listener
+from ...reporting import COMPILING
 from ...seed_points import BACKGROUND
 from ...walker.suggested import cores_of
 from .. import geometry
@@ -92,11 +92,7 @@ class MethodDock(Dock):
 
     def request(self) -> Request:
         source = self.inputs.source()
-        others, mask = (
-            self.inputs.other_sources(source),
-            source.onto_grid(self.inputs.masking.layer),
-        )
-        return Request(self.parameters.method(), source, others, mask, self.scale_of(source))
+        return self.inputs.request(self.parameters.method(), source, self.scale_of(source))
 
     def run(self) -> None:
         self.worker.start(self.request().run, self.show_run)

@@ -85,18 +85,11 @@ class SeedPanel(Form):
 
     def follow_image(self) -> None:
         """Our seed layers belong to one image each. A layer of the user's own stays chosen."""
-        image = self._dock.inputs.image.layer
+        image = _id(self._dock.inputs.image.layer)
+        own = [layer for layer in self._viewer.layers if layer.metadata.get(_IMAGE_KEY) == image]
         for chooser, kind in ((self.points, Points), (self.strokes, Labels)):
-            if chooser.layer is None or chooser.layer.metadata.get(_IMAGE_KEY) not in (
-                None,
-                _id(image),
-            ):
-                own = (
-                    x
-                    for x in self._viewer.layers[::-1]
-                    if x.metadata.get(_IMAGE_KEY, 0) == _id(image)
-                )
-                chooser.choose(next((layer for layer in own if isinstance(layer, kind)), None))
+            if chooser.layer is None or chooser.layer.metadata.get(_IMAGE_KEY, image) != image:
+                chooser.choose(next((x for x in reversed(own) if isinstance(x, kind)), None))
 
     def snapshot(self, source: Source) -> Seeds:
         points = SeedPoints(np.empty((0, len(source.space))), np.empty(0, int), np.empty(0))
@@ -135,10 +128,7 @@ class SeedPanel(Form):
         self.strokes.choose(self._added(layer))
 
     def undo(self) -> None:
-        if (
-            self.strokes.layer is not None
-            and self._viewer.layers.selection.active is self.strokes.layer
-        ):
+        if self._is_painting():
             self.strokes.layer.undo()
             self.edited.emit()
         elif self._active is not None:
@@ -202,6 +192,10 @@ class SeedPanel(Form):
 
         self._dock.errands.start(work, show)
 
+    def _is_painting(self) -> bool:
+        strokes = self.strokes.layer
+        return strokes is not None and self._viewer.layers.selection.active is strokes
+
     def _added(self, layer: Layer) -> Layer:
         layer.metadata[_IMAGE_KEY] = _id(self._dock.inputs.image.layer)
         with keeping_selection(self._viewer):
@@ -228,13 +222,16 @@ class SeedPanel(Form):
         self.edited.emit()
 
     def _adopt_strokes(self) -> None:
-        for layer, change in ((self._watched, "disconnect"), (self.strokes.layer, "connect")):
-            for event in () if layer is None else (layer.events.paint, layer.events.data):
-                getattr(event, change)(self._strokes_edited)
-            if layer is not None:  # napari's own undo fires no event that tells of a change
-                undo = (lambda _: self.undo()) if change == "connect" else None
-                layer.bind_key("Control-Z", undo, overwrite=True)
-        self._watched = self.strokes.layer
+        if (layer := self._watched) is not None:
+            layer.events.paint.disconnect(self._strokes_edited)
+            layer.events.data.disconnect(self._strokes_edited)
+            layer.bind_key("Control-Z", None, overwrite=True)
+        if (layer := self.strokes.layer) is not None:
+            layer.events.paint.connect(self._strokes_edited)
+            layer.events.data.connect(self._strokes_edited)
+            # napari's own undo fires no event that tells of a change.
+            layer.bind_key("Control-Z", lambda _: self.undo(), overwrite=True)
+        self._watched = layer
         self.edited.emit()
 
     def _strokes_edited(self, event: Any) -> None:
@@ -243,10 +240,7 @@ class SeedPanel(Form):
     def _use_class(self, number: int) -> None:
         if self._active is not None:
             self._active.use_class(number)
-        if (
-            self.strokes.layer is not None
-            and self._viewer.layers.selection.active is self.strokes.layer
-        ):
+        if self._is_painting():
             self.strokes.layer.selected_label = number
         elif self._dock.inputs.image.layer is not None:
             self.start_clicking()

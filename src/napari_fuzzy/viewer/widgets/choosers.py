@@ -7,8 +7,11 @@ from napari.layers import Image, Labels, Layer, Shapes
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QComboBox
 
+from ...measures.volumes import Scale
+from ...method import Method
 from ..geometry import axis_roles
 from ..outputs import is_output
+from ..runs import Request
 from ..source import CURRENT, SLICES, WHOLE, Source, check_registered
 from .basics import Form, narrowed, text_label
 
@@ -75,11 +78,8 @@ class Inputs(Form):
             viewer, lambda layer: isinstance(layer, Labels | Shapes), "None"
         )
         self.others = [LayerChooser(viewer, is_input_image, "None") for _ in range(2)]
-        self.scope, self.level, self.reading = (
-            narrowed(QComboBox()),
-            narrowed(QComboBox()),
-            text_label(),
-        )
+        self.scope, self.level = narrowed(QComboBox()), narrowed(QComboBox())
+        self.reading = text_label()
         self.scope.addItems(scopes)
         self.reading.setStyleSheet("font-style: italic")
         self.add("Image", self.image)
@@ -106,12 +106,12 @@ class Inputs(Form):
         level = max(self.level.currentIndex(), 0) if layer is self.image.layer else 0
         return Source.of(self._viewer, layer, self.scope.currentText(), level, self.one_frame)
 
-    def other_sources(self, source: Source) -> list[Source]:
+    def request(self, method: Method, source: Source, scale: Scale) -> Request:
         layers = dict.fromkeys(chooser.layer for chooser in self.others)
         others = [self.source(layer) for layer in layers if layer not in (None, source.layer)]
         for other in others:
             check_registered(source, other)
-        return others
+        return Request(method, source, others, source.onto_grid(self.masking.layer), scale)
 
     def _follow(self, event: Any = None) -> None:
         if (active := self._viewer.layers.selection.active) is not None:

@@ -16,12 +16,8 @@ def shown(value: Any) -> str:
     if isinstance(value, list):
         return " ".join(map(shown, value))
     if isinstance(value, float):
-        return (
-            f"{value:,.0f}"
-            if 1e3 <= abs(value) < 1e9
-            else f"{value:.3g}"
-            if abs(value) < 1
-            else f"{value:.4g}"
+        return format(
+            value, ",.0f" if 1e3 <= abs(value) < 1e9 else ".3g" if abs(value) < 1 else ".4g"
         )
     return f"{value:,}" if isinstance(value, int) else str(value)
 
