@@ -1,6 +1,8 @@
 """The `napari-fuzzy` command. Heavy imports wait until the arguments are known."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,6 +26,7 @@ Fuzzy segmentation of medical images.
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status is 0 on success, 1 if any input failed, and 2 for a bad command."""
+    atexit.register(gc.freeze)  # sweeping numba's objects at exit would take a fifth of a second
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
         if words[:1] in (["segment"], ["repeat"]):

@@ -18,7 +18,7 @@ def inline(function: Function) -> Function:
 
 
 class _Deferred:
-    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         self._function, self._options = function, options
         self._made: Any = None
         self._lock = Lock()  # or two threads would each compile a copy

@@ -1,9 +1,8 @@
 """The layers that show a result."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from napari.layers import Image, Labels, Layer
@@ -15,6 +14,7 @@ from ..seed_points import BACKGROUND
 from . import geometry
 from .source import Source
 
+AnyLayer = TypeVar("AnyLayer", bound=Layer)
 ORIGIN_KEY = "napari_fuzzy_origin"
 _INPUT = "corrected image"  # the one result that may be segmented in turn
 # Okabe and Ito's colours, which stay distinct under colour blindness, then four more.
@@ -44,13 +44,13 @@ def is_output(layer: Layer) -> bool:
     return origin is not None and not str(origin.role).startswith(_INPUT)
 
 
-@contextmanager
-def keeping_selection(viewer: Any) -> Iterator[None]:
-    """Adding a layer selects it, which would take the user's tool away."""
-    active = viewer.layers.selection.active
-    yield
-    if active is not None and active in viewer.layers:
-        viewer.layers.selection.active = active
+def add_unselected(viewer: Any, layer: AnyLayer) -> AnyLayer:
+    """Selecting a new layer would take the user's tool away, and slows adding it by a quarter."""
+    viewer.layers._activate_on_insert = False  # napari has no public switch for this
+    try:
+        return viewer.add_layer(layer)
+    finally:
+        viewer.layers._activate_on_insert = True
 
 
 def named_classes(result: Result, background: str) -> dict[int, str]:
@@ -185,9 +185,7 @@ class ResultLayers:
             **source.placement,
             **style,
         )
-        with keeping_selection(self._viewer):
-            self._viewer.add_layer(layer)
-        self._layers[role] = layer
+        self._layers[role] = add_unselected(self._viewer, layer)
         return layer
 
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import skimage
+from napari.layers import Surface
 from qtpy.QtWidgets import QComboBox, QWidget
 
 from ...errors import InputError
 from ...progress import Listener
 from ...tasks.brain_tissue import BRAIN_MASK, TISSUES
-from ..outputs import ORIGIN_KEY, Origin, colour_of, keeping_selection
+from ..outputs import ORIGIN_KEY, Origin, add_unselected, colour_of
 from ..runs import Request, Run
 from ..source import CURRENT, WHOLE
 from ..widgets.basics import narrowed, row
@@ -86,15 +87,15 @@ class BrainDock(MethodDock):
             self.outputs(source).hide()
             source.layer.visible = False
             self.viewer.dims.ndisplay = 3
-            with keeping_selection(self.viewer):
-                self.viewer.add_surface(
-                    mesh,
-                    name=f"{TISSUES[label - 1]} surface",
-                    colormap=colour_of(label),
-                    shading="smooth",
-                    metadata={ORIGIN_KEY: Origin(source)},
-                    **source.placement,
-                )
+            surface = Surface(
+                mesh,
+                name=f"{TISSUES[label - 1]} surface",
+                colormap=colour_of(label),
+                shading="smooth",
+                metadata={ORIGIN_KEY: Origin(source)},
+                **source.placement,
+            )
+            add_unselected(self.viewer, surface)
             self.tell("The image and labels are hidden while the surface shows.")
 
         self.errands.start(work, show)

@@ -130,15 +130,18 @@ class MethodDock(Dock):
             self.tell("The image was closed during the run.")
             return
         self.last, self._places = run, []
+        self.show_figures(run)
         for _ in self.outputs(source).show(source, run.result, self.background):
             yield
             if source.layer not in self.viewer.layers:  # or the whole viewer has closed
                 return
+
+    def show_figures(self, run: Run) -> None:
         if run.histogram is None:
             self.histogram.hide()
         else:
             self.histogram.show_histogram(run.histogram, run.result.label_values)
-        self.table.fill(self.table_rows(run), [colour_of(entry["label"]) for entry in run.classes])
+        self.table.fill(self.table_rows(run), self.table_colours(run))
         self.measures.table.fill([])
         self.results.show()
         self.tell(" ".join([self.headline(run), *run.result.notes]))
@@ -157,6 +160,9 @@ class MethodDock(Dock):
             | ({entry["unit"]: entry["size"]} if run.request.scale.known else {})
             for entry in run.classes
         ]
+
+    def table_colours(self, run: Run) -> list[str]:
+        return [colour_of(entry["label"]) for entry in run.classes]
 
     def shown_run(self, in_memory: bool = True) -> Run:
         """The last run, with any edits that the user has painted on its labels."""

@@ -15,7 +15,7 @@ from ...files.atomic import WouldReplace
 from ...files.record import Record
 from ...progress import Listener
 from ...snippets import as_command, as_python
-from ..outputs import keeping_selection
+from ..outputs import add_unselected
 from ..runs import MEASURES
 from ..source import SLICES, WHOLE
 from ..widgets.basics import Form, row
@@ -125,10 +125,8 @@ class SavePanel(Form):
                 if image.size != np.prod(source.grid):
                     raise InputError(f"The record's {role} does not fit this image.")
                 data = image.reshape(source.grid).astype(np.uint16)
-                with keeping_selection(dock.viewer):
-                    layers[role] = dock.viewer.add_labels(
-                        data, name=role, visible=role != "mask", **source.placement
-                    )
+                layer = Labels(data, name=role, visible=role != "mask", **source.placement)
+                layers[role] = add_unselected(dock.viewer, layer)
             dock.repeat(record, layers)
 
         dock.errands.start(work, repeat)

@@ -14,7 +14,7 @@ from ...files.atomic import staging
 from ...files.seed_table import read_seeds, write_seeds
 from ...progress import Listener
 from ...seed_points import SeedPoints
-from ..outputs import is_output, keeping_selection, label_colours
+from ..outputs import add_unselected, is_output, label_colours
 from ..seed_layer import SeedLayer, new_points
 from ..source import Source
 from ..walks import Seeds
@@ -198,8 +198,7 @@ class SeedPanel(Form):
 
     def _added(self, layer: Layer) -> Layer:
         layer.metadata[_IMAGE_KEY] = _id(self._dock.inputs.image.layer)
-        with keeping_selection(self._viewer):
-            return self._viewer.add_layer(layer)
+        return add_unselected(self._viewer, layer)
 
     def _adopt_points(self) -> None:
         if self._active is not None:

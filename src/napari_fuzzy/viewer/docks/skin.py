@@ -1,6 +1,5 @@
 """The skin lesion dock: an outline and its measurements."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from qtpy.QtWidgets import QDoubleSpinBox, QWidget
@@ -31,12 +30,11 @@ class SkinDock(MethodDock):
         density = self.pixels_per_mm.value()
         return Scale.of([1 / density] * 2, "mm") if density else source.scale
 
-    def show_run(self, run: Run) -> Iterator[None]:
-        yield from super().show_run(run)
-        self.table.fill(self.table_rows(run))  # its rows are not classes, so have no colours
-
     def headline(self, run: Run) -> str:
         return f"Done in {run.seconds:.2g} s."
 
     def table_rows(self, run: Run) -> list[dict[str, Any]]:
         return [{"Measurement": name, "Value": value} for name, value in run.measurements.items()]
+
+    def table_colours(self, run: Run) -> list[str]:
+        return []

@@ -12,7 +12,7 @@ from ...files.record import Record
 from ...progress import Listener
 from ...seed_points import BACKGROUND
 from ...walker.suggested import confident_cores
-from ..outputs import ORIGIN_KEY, Origin, keeping_selection
+from ..outputs import ORIGIN_KEY, Origin, add_unselected
 from ..runs import Run
 from ..source import CURRENT, WHOLE, Source
 from ..walks import INVITATION, Preview, Unseeded, Walks
@@ -123,14 +123,14 @@ class WalkerDock(MethodDock):
     def _kept_layer(self, source: Source) -> Labels:
         key = (source.layer.unique_id, source.level)
         if key not in self._kept or self._kept[key] not in self.viewer.layers:
-            with keeping_selection(self.viewer):
-                self._kept[key] = self.viewer.add_labels(
-                    np.zeros(source.grid, np.uint16),
-                    name=f"{source.layer.name} kept objects",
-                    metadata={ORIGIN_KEY: Origin(source)},
-                    opacity=0.5,
-                    **source.placement,
-                )
+            layer = Labels(
+                np.zeros(source.grid, np.uint16),
+                name=f"{source.layer.name} kept objects",
+                metadata={ORIGIN_KEY: Origin(source)},
+                opacity=0.5,
+                **source.placement,
+            )
+            self._kept[key] = add_unselected(self.viewer, layer)
         return self._kept[key]
 
     def _seeds_edited(self) -> None:
