@@ -68,21 +68,21 @@ def test_a_run_lies_on_its_source_and_a_rerun_spares_colours_and_edits(user):
     assert "Done" in user.press(dock, "Run")
     labels, made = user.layer("sifcm labels"), list(user.viewer.layers)
     assert np.array_equal(labels.data, segment(image, SIFCM(), spacing=(2, 1, 1)).labels)
-    assert [layer.visible for layer in made] == [True] * 3 + [False] * 3
+    assert [layer.visible for layer in made] == [True, False, False, False, True, True]
     for layer in made:
         np.testing.assert_allclose(layer.data_to_world((3, 4, 5)), source.data_to_world((3, 4, 5)))
     assert (
         dock.inputs.image.count() == 1 and dock.table.rowCount() == 3 and dock.histogram.isVisible()
     )
 
-    labels.name, made[3].colormap = "mine", "red"
+    labels.name, made[1].colormap = "mine", "red"
     dock.live.setChecked(True)
     dock.parameters.controls["classes"].value = 2
     user.wait(dock)
     assert (
-        list(user.viewer.layers) == made[:5]
+        list(user.viewer.layers) == made[:3] + made[4:]
         and labels.data.max() == 2
-        and made[3].colormap.name == "red"
+        and made[1].colormap.name == "red"
     )
 
     labels.paint((3, 4, 5), 9)
@@ -133,6 +133,9 @@ def test_the_current_slice_with_a_shapes_mask_saves_into_the_whole_file(user, tm
     dock.inputs.scope.setCurrentText("Current slice")
     dock.inputs.masking.choose(shapes)
     user.press(dock, "Run")
+    dock.saving.save(tmp_path / "slice.nii.gz")
+    user.wait(dock)
+    assert "slice that starts at voxel (7, 0, 0)" in (tmp_path / "slice_record.json").read_text()
     labels = user.layer("fcm labels")
     assert labels.data_to_world((0, 0, 0)) == source.data_to_world((7, 0, 0))
     labels.save(str(tmp_path / "out.nii.gz"))

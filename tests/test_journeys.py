@@ -7,6 +7,7 @@ import numpy as np
 import SimpleITK as sitk
 from napari.layers import Labels, Surface
 from PIL import Image
+from qtpy.QtCore import Qt
 from scenes import blob, dice, head, tissue_dice
 from scipy import ndimage
 
@@ -66,6 +67,9 @@ def test_tissue_volumes_from_a_whole_head_saved_and_reopened(user, tmp_path, ans
     )
     user.press(dock, "Surface")
     assert isinstance(user.viewer.layers[-1], Surface) and user.viewer.dims.ndisplay == 3
+    assert not labels.visible
+    user.viewer.dims.ndisplay = 2
+    assert labels.visible and user.layer("head").visible and not user.viewer.layers[-1].visible
 
 
 def test_a_tumour_in_thick_slices(user, tmp_path, answer_dialogs):
@@ -104,6 +108,38 @@ def test_a_folder_of_dermoscopy_photographs(user, tmp_path):
     user.click(layer, beside)
     mended = user.wait(walker).last.result.labels == 1
     assert mended[beside] and ndimage.label(mended)[1] == 1
+
+
+def test_each_outline_is_seen_on_its_own_photograph(user):
+    first, second = (user.viewer.add_image(drawn_lesion((128, 192), seed=n)[0]) for n in (0, 1))
+    overlay = user.viewer.add_image(np.eye(128), blending="additive")
+    dock, outlines, areas = user.open("skin_lesion"), [], []
+    for photograph in (second, first):
+        user.viewer.layers.selection.active = photograph
+        assert not dock.table.isVisible()
+        user.press(dock, "Run")
+        outlines.append(dock.outputs(dock.inputs.source()).get("labels"))
+        areas.append(dock.table.rows[0])
+    assert [x.visible for x in (second, *outlines, overlay)] == [False, False, True, True]
+
+    user.qtbot.keyClick(dock.inputs.image, Qt.Key.Key_Up)
+    assert dock.inputs.image.layer is second and dock.table.rows[0] == areas[0] != areas[1]
+    assert [x.visible for x in (second, *outlines)] == [True, True, False]
+    user.press(dock, "Refine")
+    assert not outlines[0].visible
+    user.press(user.open("skin_lesion"), "Run")
+    assert outlines[0].visible
+
+
+def test_a_folder_that_napari_opens_as_a_stack(user):
+    photographs = [drawn_lesion((128, 192), size) for size in (0.15, 0.3)]
+    user.viewer.add_image(np.stack([image for image, _ in photographs]))
+    dock = user.open("skin_lesion")
+    for number, (_, truth) in enumerate(photographs):
+        user.viewer.dims.set_point(0, number)
+        user.press(dock, "Run")
+        labels = user.layer("skin_lesion labels")
+        assert labels.translate[0] == number and dice(labels.data[0] == 1, truth) > 0.85
 
 
 def test_an_ultrasound_nodule(user):

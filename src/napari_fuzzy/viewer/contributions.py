@@ -15,8 +15,9 @@ from ..files.geometry import Geometry
 from ..files.saving import save_image
 from ..files.scan import Scan
 from .geometry import GEOMETRY_KEY, between, placement_of_file
-from .outputs import ORIGIN_KEY
+from .outputs import PALETTE, label_colours
 from .source import file_geometry_of
+from .stacking import ORIGIN_KEY
 
 LayerData = tuple[Any, dict[str, Any], str]
 
@@ -42,7 +43,10 @@ def _read(path: str | list[str]) -> list[LayerData]:
 def _layer_data(scan: Scan) -> LayerData:
     options = {"name": scan.name, **placement_of_file(scan.geometry)}
     if scan.looks_like_labels():
-        return scan.data.astype(np.min_scalar_type(int(scan.data.max()))), options, "labels"
+        largest = int(scan.data.max())
+        if largest <= len(PALETTE):  # a saved result comes back in its own colours
+            options |= {"colormap": label_colours({}), "opacity": 0.5}
+        return scan.data.astype(np.min_scalar_type(largest)), options, "labels"
     data = [scan.data, *scan.coarser] if scan.coarser else scan.data
     return data, options | {"rgb": scan.is_colour}, "image"
 

@@ -1,8 +1,7 @@
 """The layers that show a result."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from napari.layers import Image, Labels, Layer
@@ -13,10 +12,8 @@ from ..result import Result
 from ..seed_points import BACKGROUND
 from . import geometry
 from .source import Source
+from .stacking import ORIGIN_KEY, Origin, add_unselected, bring_back, put_away
 
-AnyLayer = TypeVar("AnyLayer", bound=Layer)
-ORIGIN_KEY = "napari_fuzzy_origin"
-_INPUT = "corrected image"  # the one result that may be segmented in turn
 # Okabe and Ito's colours, which stay distinct under colour blindness, then four more.
 PALETTE = (
     *("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#0072b2", "#d55e00"),
@@ -26,31 +23,6 @@ PALETTE = (
 
 def colour_of(label: int) -> str:
     return PALETTE[(label - 1) % len(PALETTE)]
-
-
-@dataclass(frozen=True, eq=False)
-class Origin:
-    """Marks a layer as ours, and tells a writer how it lies in the source's file."""
-
-    source: Source
-    role: Any = None
-
-    def __deepcopy__(self, memo: Any) -> "Origin":  # napari copies metadata with a layer
-        return self
-
-
-def is_output(layer: Layer) -> bool:
-    origin = layer.metadata.get(ORIGIN_KEY)
-    return origin is not None and not str(origin.role).startswith(_INPUT)
-
-
-def add_unselected(viewer: Any, layer: AnyLayer) -> AnyLayer:
-    """Selecting a new layer would take the user's tool away, and slows adding it by a quarter."""
-    viewer.layers._activate_on_insert = False  # napari has no public switch for this
-    try:
-        return viewer.add_layer(layer)
-    finally:
-        viewer.layers._activate_on_insert = True
 
 
 def named_classes(result: Result, background: str) -> dict[int, str]:
@@ -85,11 +57,12 @@ class ResultLayers:
         )
 
     def hide(self) -> None:
-        for layer in self._layers.values():
-            layer.visible = False
+        """Until the next result is shown."""
+        put_away(self._layers.values(), "handed over")
 
     def show(self, source: Source, result: Result, background: str = BACKGROUND) -> Iterator[None]:
         """Yields between layers, so that the window can redraw."""
+        bring_back(self._layers.values(), "handed over")
         self.show_labels(source, result.labels, named_classes(result, background))
         yield
         wanted: list[Any] = ["labels", "hesitation", *result.extras]
@@ -99,7 +72,9 @@ class ResultLayers:
             "gamma": 2,
             "opacity": 0.5,
         }
-        self.show_image("hesitation", "hesitation", source, result.hesitation, **doubt)
+        self.show_image(
+            "hesitation", f"{self._title} hesitation", source, result.hesitation, **doubt
+        )
         for label, name, membership in zip(
             result.label_values, result.class_names, result.membership, strict=True
         ):
@@ -109,7 +84,10 @@ class ResultLayers:
                 "contrast_limits": (0, 1),
                 "visible": False,
             }
-            self.show_image(label, f"{name} membership", source, membership, **style)
+            # The class comes first, since the layer list cuts the middle out of a long name.
+            self.show_image(
+                label, f"{name} membership ({self._title})", source, membership, **style
+            )
             wanted.append(label)
         for role, image in result.extras.items():
             yield
@@ -118,7 +96,7 @@ class ResultLayers:
                 continue
             for channel, part in enumerate(image.reshape(-1, *source.shape)):
                 name = f"{role} {channel + 1}" if channel else role
-                self.show_image(name, name, source, part, visible=False)
+                self.show_image(name, f"{self._title} {name}", source, part, visible=False)
                 wanted.append(name)
         self.remove_all_but([*wanted, *self._as_made])  # a found mask may now be the run's mask
 
@@ -152,8 +130,10 @@ class ResultLayers:
             k: "transparent" if name == BACKGROUND else colour_of(k) for k, name in names.items()
         }
         if layer is None:
-            style = {"opacity": 0.5, "colormap": label_colours(colours)} | style
-            layer = self._added(role, role, source, Labels, own, **style)
+            # Over a clear background a tint is enough, and the object stays in view under it.
+            opacity = 0.3 if BACKGROUND in names.values() else 0.5
+            style = {"opacity": opacity, "colormap": label_colours(colours)} | style
+            layer = self._added(role, f"{self._title} {role}".strip(), source, Labels, own, **style)
         elif any(
             colour != self._colours[role].get(k, colour_of(k)) for k, colour in colours.items()
         ):
@@ -178,19 +158,15 @@ class ResultLayers:
         self, role: Any, name: str, source: Source, kind: Any, data: Any, **style: Any
     ) -> Any:
         metadata = {ORIGIN_KEY: Origin(source, role)}
-        layer = kind(
-            data,
-            name=f"{self._title} {name}".strip(),
-            metadata=metadata,
-            **source.placement,
-            **style,
-        )
-        self._layers[role] = add_unselected(self._viewer, layer)
+        layer = kind(data, name=name, metadata=metadata, **source.placement, **style)
+        # Hidden layers go under the labels, or they would push those out of sight in the list.
+        below = None if layer.visible else self.get("labels")
+        self._layers[role] = add_unselected(self._viewer, layer, below)
         return layer
 
 
-def label_colours(colours: dict[int, Any]) -> CyclicLabelColormap:
+def label_colours(colours: dict[int, Any], skip: int = 0) -> CyclicLabelColormap:
     """The palette, but for `colours`. A direct colormap would have napari compile for seconds."""
     labels = range(1, max(255, *colours, 0) + 1)
-    table = [colours.get(label, colour_of(label)) for label in labels]
+    table = [colours.get(label, colour_of(label + skip)) for label in labels]
     return CyclicLabelColormap(colors=np.vstack([np.zeros(4), *map(transform_color, table)]))

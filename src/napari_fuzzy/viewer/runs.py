@@ -84,6 +84,17 @@ class Request:
         result = segment_frames(image, self.method, source.frame_axes, mask, None, *where)
         return self.finished(image, mask, None, result, began)
 
+    def notes(self) -> tuple[str, ...]:
+        """What the viewer chose that a record's settings cannot say."""
+        source = self.source
+        corner = ", ".join(str(side.start) for side in source.window)
+        chosen = {
+            f"Only the slice that starts at voxel ({corner}) was segmented.": source.is_slice,
+            f"Level {source.level} of the pyramid was segmented.": source.level,
+            f"Further layers were used as channels: {len(self.others)}.": self.others,
+        }
+        return tuple(note for note, applies in chosen.items() if applies)
+
     def finished(
         self, image: np.ndarray, mask: Any, seeds: Any, result: Result, began: float
     ) -> "Run":
@@ -147,7 +158,10 @@ class Run:
             result = segment_in_blocks(
                 image, request.method, self.mask, source.spacing, channel_axis, listener
             )
-        geometry = source.file_geometry()
+        geometry, result = (
+            source.file_geometry(),
+            replace(result, notes=result.notes + request.notes()),
+        )
         images = images_of(result, ("membership", "hesitation", "extras"))
         images |= given_images(self.mask, self.seeds, source.shape)
         for role, image in images.items():

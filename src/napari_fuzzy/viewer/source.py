@@ -94,6 +94,13 @@ class Source:
     def slices_apart(self) -> bool:
         return self.scope == SLICES and len(self.space) == 3
 
+    @property
+    def is_slice(self) -> bool:
+        return self.scope == CURRENT and any(
+            side.stop - side.start < n
+            for side, n in zip(self.window, self.data.shape, strict=False)
+        )
+
     def fingerprint(self) -> tuple[int, int]:
         """Changes when the layer's data is replaced, or edited in place."""
         if not isinstance(self.data, np.ndarray):

@@ -19,6 +19,7 @@ from .runs import Request, Run
 from .source import Source
 
 INVITATION = "Click in the object. Then press 2 and click round it; 1 switches back."
+_KEYS = "The keys 1 and 2 switch class."
 _PREVIEW_ABOVE = 600_000  # voxels; below it the final result is as quick
 
 
@@ -104,7 +105,7 @@ class Walks:
             try:
                 seeding = Seeding.of(volume)
             except InputError as error:
-                yield Unseeded(request.source, str(error) if painted.any() else INVITATION)
+                yield Unseeded(request.source, f"{error} {_KEYS}" if painted.any() else INVITATION)
                 return
             stage = "Walking"
             if volume.mask.size > _PREVIEW_ABOVE:

@@ -25,7 +25,7 @@ from .solver import Solution
 class FuzzyRandomWalker(Walker):
     name = "fuzzy_random_walker"
     title = "Fuzzy random walker"
-    summary = "Outline anything with a few clicks, in 2D or 3D."
+    summary = "A few clicks outline anything, in 2D or 3D."
 
     rules: bool = parameter(
         True, "Fuzzy rules", "Locate the boundary and walk again. Off leaves the first walk."

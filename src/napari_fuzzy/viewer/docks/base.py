@@ -103,6 +103,8 @@ class Dock(QScrollArea):
 
     def complain(self, text: str) -> None:
         self.status.setText(f"⚠ {text}")
+        self.widget().adjustSize()
+        self.ensureWidgetVisible(self.status)  # open folds can push it out of sight
 
     def show_progress(self, fraction: float, stage: str) -> None:
         self.progress.setValue(round(1000 * fraction))

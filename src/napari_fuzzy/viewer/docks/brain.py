@@ -11,9 +11,10 @@ from qtpy.QtWidgets import QComboBox, QWidget
 from ...errors import InputError
 from ...progress import Listener
 from ...tasks.brain_tissue import BRAIN_MASK, TISSUES
-from ..outputs import ORIGIN_KEY, Origin, add_unselected, colour_of
+from ..outputs import colour_of
 from ..runs import Request, Run
 from ..source import CURRENT, WHOLE
+from ..stacking import ORIGIN_KEY, Origin, add_unselected, bring_back, put_away
 from ..widgets.basics import narrowed, row
 from .method import MethodDock
 
@@ -22,6 +23,11 @@ _MOST_SURFACE_VOXELS = 2_000_000
 
 class BrainDock(MethodDock):
     scopes = (WHOLE, CURRENT)
+
+    def __init__(self, napari_viewer: Any) -> None:
+        super().__init__(napari_viewer)
+        self._surface: Any = None
+        self.viewer.dims.events.ndisplay.connect(self._leave_surface)
 
     def result_controls(self) -> list[QWidget]:
         self.tissue = narrowed(QComboBox())
@@ -50,7 +56,7 @@ class BrainDock(MethodDock):
         self._show_tissue()
 
     def headline(self, run: Run) -> str:
-        return f"Done in {run.seconds:.2g} s."
+        return f"Done in {run.seconds:.2f} s."
 
     def table_rows(self, run: Run) -> list[dict[str, Any]]:
         return [
@@ -84,8 +90,8 @@ class BrainDock(MethodDock):
             return vertices - 1, faces
 
         def show(mesh: tuple[np.ndarray, np.ndarray]) -> None:
-            self.outputs(source).hide()
-            source.layer.visible = False
+            self._leave_surface()
+            put_away(self.viewer.layers, "surface")
             self.viewer.dims.ndisplay = 3
             surface = Surface(
                 mesh,
@@ -95,10 +101,15 @@ class BrainDock(MethodDock):
                 metadata={ORIGIN_KEY: Origin(source)},
                 **source.placement,
             )
-            add_unselected(self.viewer, surface)
-            self.tell("The image and labels are hidden while the surface shows.")
+            self._surface = add_unselected(self.viewer, surface)
+            self.tell("Drag to turn it. napari's 2D/3D button returns to the slices.")
 
         self.errands.start(work, show)
+
+    def _leave_surface(self, event: Any = None) -> None:
+        if self._surface is not None:
+            self._surface.visible, self._surface = False, None
+            bring_back(self.viewer.layers, "surface")
 
     def _show_tissue(self) -> None:
         layer = None if self.last is None else self.outputs(self.last.request.source).get("labels")

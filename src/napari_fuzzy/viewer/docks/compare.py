@@ -103,6 +103,7 @@ class CompareDock(Dock):
                 entries.append(Entry(request.method, source, run.result.labels, line))
             return entries
 
+        self.inputs.show_image()
         self.worker.start(work, self._show)
 
     def _show(self, entries: list[Entry]) -> Iterator[None]:

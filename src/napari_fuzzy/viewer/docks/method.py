@@ -40,10 +40,11 @@ class MethodDock(Dock):
 
     def __init__(self, napari_viewer: Any) -> None:
         super().__init__(napari_viewer)
-        self.last: Run | None = None
+        self._runs: dict[Any, Run] = {}  # each image's latest
         self._outputs: dict[Any, ResultLayers] = {}
         self._places: list[tuple[int, ...]] = []
         self.inputs, self.main, self.more = Inputs(self.viewer, self.scopes), Form(), Form()
+        self._image = self.inputs.image.layer
         self.suggest_button = self.button(
             "Suggest", "Estimate the number of classes.", self.suggest
         )
@@ -81,6 +82,11 @@ class MethodDock(Dock):
     def busy(self) -> bool:
         return super().busy or self._soon.isActive()
 
+    @property
+    def last(self) -> Run | None:
+        """The latest run on the chosen image."""
+        return self._runs.get(self.inputs.image.layer)
+
     def input_controls(self) -> list[QWidget]:
         return [self.suggestion]
 
@@ -95,6 +101,7 @@ class MethodDock(Dock):
         return self.inputs.request(self.parameters.method(), source, self.scale_of(source))
 
     def run(self) -> None:
+        self.inputs.show_image()
         self.worker.start(self.request().run, self.show_run)
 
     def repeat(self, record: Record, layers: Mapping[str, Labels]) -> None:
@@ -103,8 +110,10 @@ class MethodDock(Dock):
         self.run()
 
     def inputs_changed(self) -> None:
-        # Merely clicking another image in the layer list should not segment it.
-        if self.last is not None and self.inputs.image.layer is self.last.request.source.layer:
+        if self.inputs.image.layer is not self._image:  # merely choosing one does not segment it
+            self._image = self.inputs.image.layer
+            self.show_figures()
+        elif self.last is not None:
             self.rerun_if_live()
 
     def rerun_if_live(self, delay: int = 120) -> None:
@@ -129,33 +138,44 @@ class MethodDock(Dock):
         if source.layer not in self.viewer.layers:
             self.tell("The image was closed during the run.")
             return
-        self.last, self._places = run, []
-        self.show_figures(run)
+        self._runs[source.layer] = run
+        self.show_figures()
         for _ in self.outputs(source).show(source, run.result, self.background):
             yield
             if source.layer not in self.viewer.layers:  # or the whole viewer has closed
                 return
 
-    def show_figures(self, run: Run) -> None:
+    def withdraw(self, source: Source) -> None:
+        self.outputs(source).blank()
+        self._runs.pop(source.layer, None)
+        self.show_figures()
+
+    def show_figures(self) -> None:
+        """They are always those of the image that the dock names."""
+        run, self._places = self.last, []
+        self.results.setVisible(run is not None)
+        if run is None:
+            self.tell("")
+            return
         if run.histogram is None:
             self.histogram.hide()
         else:
             self.histogram.show_histogram(run.histogram, run.result.label_values)
         self.table.fill(self.table_rows(run), self.table_colours(run))
         self.measures.table.fill([])
-        self.results.show()
         self.tell(" ".join([self.headline(run), *run.result.notes]))
 
     def headline(self, run: Run) -> str:
         lazy = " Slices are computed as you view them." * (run.image is None)
-        return f"Done in {run.seconds:.2g} s, {run.result.iterations} iterations.{lazy}"
+        return f"Done in {run.seconds:.2f} s, {run.result.iterations} iterations.{lazy}"
 
     def table_rows(self, run: Run) -> list[dict[str, Any]]:
+        count = "Voxels" if len(run.request.source.space) > 2 else "Pixels"
         return [
             {
                 "Class": entry["name"],
                 "Centre": float(np.mean(entry["center"])),
-                "Voxels": entry["voxels"],
+                count: entry["voxels"],
             }
             | ({entry["unit"]: entry["size"]} if run.request.scale.known else {})
             for entry in run.classes
@@ -187,7 +207,7 @@ class MethodDock(Dock):
             geometry.look_at(
                 self.viewer, source.layer, geometry.mapped(source.to_layer, np.array(places[0]))
             )
-            self.tell(f"Doubtful place at voxel {places[0]}. Press again for the next.")
+            self.tell(f"It is in the middle of the view, at {places[0]}. Press again for the next.")
 
         if self._places:
             visit(self._places)
@@ -229,15 +249,13 @@ class MethodDock(Dock):
         def show(suggestion: Suggestion) -> None:
             self.suggestion.show_suggestion(suggestion)
             self.parameters.controls["classes"].value = suggestion.classes
-            self.tell(suggestion.verdict())
+            self.tell(f"{suggestion.verdict()} The plot shows how well each count separates.")
 
         self.worker.start(work, show)
 
     def _forget_removed(self, event: Any) -> None:
         self._outputs.pop(event.value, None)
-        if self.last is not None and event.value is self.last.request.source.layer:
-            self.last = None
-            self.results.hide()
+        self._runs.pop(event.value, None)
 
     def _show_compiling(self, fraction: float, stage: str) -> None:
         if stage == COMPILING and not self.worker.busy and self.status.text() in ("", f"{stage}…"):

@@ -15,9 +15,9 @@ from ...files.atomic import WouldReplace
 from ...files.record import Record
 from ...progress import Listener
 from ...snippets import as_command, as_python
-from ..outputs import add_unselected
 from ..runs import MEASURES
 from ..source import SLICES, WHOLE
+from ..stacking import add_unselected
 from ..widgets.basics import Form, row
 from ..widgets.choosers import LayerChooser
 from ..widgets.table import Table

@@ -14,9 +14,10 @@ from ...files.atomic import staging
 from ...files.seed_table import read_seeds, write_seeds
 from ...progress import Listener
 from ...seed_points import SeedPoints
-from ..outputs import add_unselected, is_output, label_colours
+from ..outputs import label_colours
 from ..seed_layer import SeedLayer, new_points
 from ..source import Source
+from ..stacking import IMAGE_KEY, add_unselected, id_of, is_output
 from ..walks import Seeds
 from ..widgets.basics import Form, row
 from ..widgets.choosers import LayerChooser
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from .walker import WalkerDock
 
 _SUGGESTED_KEY = "napari_fuzzy_suggested"
-_IMAGE_KEY = "napari_fuzzy_seeds_of"  # the id of the image that a seed layer was made for
 _MOST_LOOSE_POINTS = 200  # more single voxels than this in a CSV were brush strokes
 
 
@@ -85,10 +85,10 @@ class SeedPanel(Form):
 
     def follow_image(self) -> None:
         """Our seed layers belong to one image each. A layer of the user's own stays chosen."""
-        image = _id(self._dock.inputs.image.layer)
-        own = [layer for layer in self._viewer.layers if layer.metadata.get(_IMAGE_KEY) == image]
+        image = id_of(self._dock.inputs.image.layer)
+        own = [layer for layer in self._viewer.layers if layer.metadata.get(IMAGE_KEY) == image]
         for chooser, kind in ((self.points, Points), (self.strokes, Labels)):
-            if chooser.layer is None or chooser.layer.metadata.get(_IMAGE_KEY, image) != image:
+            if chooser.layer is None or chooser.layer.metadata.get(IMAGE_KEY, image) != image:
                 chooser.choose(next((x for x in reversed(own) if isinstance(x, kind)), None))
 
     def snapshot(self, source: Source) -> Seeds:
@@ -101,6 +101,7 @@ class SeedPanel(Form):
         return Seeds(source, points, source.onto_grid(strokes), suggested)
 
     def start_clicking(self) -> SeedLayer:
+        self._dock.inputs.show_image()
         if self._active is None:
             self.points.choose(self._added(new_points(self._dock.inputs.source())))
         assert self._active is not None
@@ -140,7 +141,7 @@ class SeedPanel(Form):
             self._active.clear()
         if (strokes := self.strokes.layer) is not None:
             strokes.visible = False
-            strokes.metadata.pop(_IMAGE_KEY, None)
+            strokes.metadata.pop(IMAGE_KEY, None)
             self.strokes.choose(None)
 
     def release(self) -> None:
@@ -197,7 +198,7 @@ class SeedPanel(Form):
         return strokes is not None and self._viewer.layers.selection.active is strokes
 
     def _added(self, layer: Layer) -> Layer:
-        layer.metadata[_IMAGE_KEY] = _id(self._dock.inputs.image.layer)
+        layer.metadata[IMAGE_KEY] = id_of(self._dock.inputs.image.layer)
         return add_unselected(self._viewer, layer)
 
     def _adopt_points(self) -> None:
@@ -246,7 +247,3 @@ class SeedPanel(Form):
 
     def _forget(self, event: Any) -> None:
         self._known.pop(event.value, None)
-
-
-def _id(image: Layer | None) -> str:
-    return "" if image is None else str(image.unique_id)

@@ -6,13 +6,13 @@ from qtpy.QtWidgets import QDoubleSpinBox, QWidget
 
 from ...measures.volumes import Scale
 from ..runs import Run
-from ..source import WHOLE, Source
+from ..source import CURRENT, Source
 from ..widgets.basics import row, text_label
 from .method import MethodDock
 
 
 class SkinDock(MethodDock):
-    scopes = (WHOLE,)
+    scopes = (CURRENT,)  # napari opens a folder of photographs as one stack
     background = "Skin"
 
     def input_controls(self) -> list[QWidget]:
@@ -31,7 +31,7 @@ class SkinDock(MethodDock):
         return Scale.of([1 / density] * 2, "mm") if density else source.scale
 
     def headline(self, run: Run) -> str:
-        return f"Done in {run.seconds:.2g} s."
+        return f"Done in {run.seconds:.2f} s."
 
     def table_rows(self, run: Run) -> list[dict[str, Any]]:
         return [{"Measurement": name, "Value": value} for name, value in run.measurements.items()]

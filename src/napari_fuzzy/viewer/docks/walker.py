@@ -12,9 +12,10 @@ from ...files.record import Record
 from ...progress import Listener
 from ...seed_points import BACKGROUND
 from ...walker.suggested import confident_cores
-from ..outputs import ORIGIN_KEY, Origin, add_unselected
+from ..outputs import label_colours
 from ..runs import Run
 from ..source import CURRENT, WHOLE, Source
+from ..stacking import ORIGIN_KEY, Origin, add_unselected
 from ..walks import INVITATION, Preview, Unseeded, Walks
 from ..widgets.basics import row
 from .method import MethodDock
@@ -65,12 +66,13 @@ class WalkerDock(MethodDock):
         return Source.of(self.viewer, self.inputs.image.layer, one_frame=True)
 
     def run(self) -> None:
+        self.inputs.show_image()
         request, walks = self.request(), self._walks
         seeds = self.seeds.snapshot(request.source)
         self.worker.start(lambda listener: walks.run(request, seeds, listener), self._show)
 
     def headline(self, run: Run) -> str:
-        return f"Final result, in {run.seconds:.2g} s. Click where it is wrong."
+        return f"Final, in {run.seconds:.2f} s. Click where it is wrong."
 
     def repeat(self, record: Record, layers: Mapping[str, Labels]) -> None:
         self.seeds.clear()
@@ -92,7 +94,7 @@ class WalkerDock(MethodDock):
         """Start from another dock's result, whose cores become suggested seeds."""
         self.inputs.image.choose(source.layer)
         self.inputs.level.setCurrentIndex(source.level)
-        self.inputs.scope.setCurrentText(CURRENT if source.scope == CURRENT else WHOLE)
+        self.inputs.scope.setCurrentText(CURRENT if source.is_slice else WHOLE)
         self.seeds.clear()
         self.seeds.classes.name(names, replace=True)
         self.seeds.use_strokes(source, seeds, suggested=True)
@@ -114,7 +116,7 @@ class WalkerDock(MethodDock):
         kept.data[source.grid_window] = target.reshape(source.grid)
         kept.refresh()
         self.outputs(source).forget_edits()
-        self._withdraw(source)
+        self.withdraw(source)
         self.seeds.clear()
         self.seeds.classes.choose(objects[0])
         self.worker.cancel()  # the run that clearing the seeds has started would only hide this message
@@ -127,6 +129,7 @@ class WalkerDock(MethodDock):
                 np.zeros(source.grid, np.uint16),
                 name=f"{source.layer.name} kept objects",
                 metadata={ORIGIN_KEY: Origin(source)},
+                colormap=label_colours({}, skip=2),  # not the colours of the two seed classes
                 opacity=0.5,
                 **source.placement,
             )
@@ -137,19 +140,13 @@ class WalkerDock(MethodDock):
         if self.inputs.image.layer is not None and self.live.isChecked():
             self.attempt(self.run)
 
-    def _withdraw(self, source: Source) -> None:
-        """An outline must not outlive the seeds that made it."""
-        self.outputs(source).blank()
-        self.last = None
-        self.results.hide()
-
     def _show(self, outcome: Unseeded | Preview | Run) -> Iterator[None]:
         if isinstance(outcome, Run):
             self.seeds.classes.include(outcome.result.label_values)
             yield from self.show_run(outcome)
             self._raise_points()
         elif isinstance(outcome, Unseeded):
-            self._withdraw(outcome.source)
+            self.withdraw(outcome.source)  # an outline must not outlive the seeds that made it
             self.tell(outcome.advice)
         elif outcome.source.layer in self.viewer.layers:
             self.outputs(outcome.source).show_labels(

@@ -10,9 +10,9 @@ from qtpy.QtWidgets import QComboBox
 from ...measures.volumes import Scale
 from ...method import Method
 from ..geometry import axis_roles
-from ..outputs import is_output
 from ..runs import Request
 from ..source import CURRENT, SLICES, WHOLE, Source, check_registered
+from ..stacking import id_of, is_input_image, reveal
 from .basics import Form, narrowed, text_label
 
 _MOST_VOXELS_AT_FIRST = 64_000_000  # for a pyramid's first choice of level
@@ -60,10 +60,6 @@ class LayerChooser(QComboBox):
             self.changed.emit()
 
 
-def is_input_image(layer: Layer) -> bool:
-    return isinstance(layer, Image) and not is_output(layer)
-
-
 class Inputs(Form):
     """The image, which follows the last active one, and how it is read. `more` has the rest."""
 
@@ -73,6 +69,7 @@ class Inputs(Form):
         super().__init__()
         self._viewer, self._scopes = viewer, scopes
         self.one_frame = False
+        self._revealed = ""
         self.image = LayerChooser(viewer, is_input_image)
         self.masking = LayerChooser(
             viewer, lambda layer: isinstance(layer, Labels | Shapes), "None"
@@ -93,6 +90,7 @@ class Inputs(Form):
         for number, other in enumerate(self.others, 2):
             self.more.add(f"Channel {number}", other, "A co-registered image to use as well.")
         self.image.changed.connect(self._adapt)
+        self.image.activated.connect(lambda: self._reveal(self.image.layer))
         for chooser in (self.masking, *self.others):
             chooser.changed.connect(self.changed)
         for box in (self.scope, self.level):
@@ -112,6 +110,15 @@ class Inputs(Form):
         for other in others:
             check_registered(source, other)
         return Request(method, source, others, source.onto_grid(self.masking.layer), scale)
+
+    def show_image(self) -> None:
+        """Only for a newly chosen image: after that, what is in view is the user's business."""
+        if self.image.layer is not None and id_of(self.image.layer) != self._revealed:
+            self._reveal(self.image.layer)
+
+    def _reveal(self, image: Image) -> None:
+        self._revealed = id_of(image)
+        reveal(self._viewer, image)
 
     def _follow(self, event: Any = None) -> None:
         if (active := self._viewer.layers.selection.active) is not None:

@@ -8,7 +8,9 @@ from qtpy.QtCore import Qt
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-_MOST_ROWS_SHOWN = 10
+_MOST_ROWS_SHOWN = 12
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _VALUE, _ROW = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 
 
@@ -28,7 +30,7 @@ class _Cell(QTableWidgetItem):
         self.setData(_VALUE, float(value) if isinstance(value, Real) else None)
         self.setData(_ROW, row)
         if not isinstance(value, str):
-            self.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            self.setTextAlignment(_RIGHT)
 
     def __lt__(self, other: QTableWidgetItem) -> bool:
         mine, theirs = self.data(_VALUE), other.data(_VALUE)
@@ -66,6 +68,7 @@ class Table(QTableWidget):
             self.horizontalHeaderItem(c).setToolTip((helps or {}).get(heading, ""))
             for r, row in enumerate(rows):
                 self.setItem(r, c, _Cell(row.get(heading, ""), r))
+            self.horizontalHeaderItem(c).setTextAlignment(_RIGHT if c else _LEFT)
         for r, colour in enumerate(colours):
             self.item(r, 0).setData(Qt.ItemDataRole.DecorationRole, QColor(colour))
         self.setSortingEnabled(self._sortable)

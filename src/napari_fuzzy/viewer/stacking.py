@@ -1,0 +1,92 @@
+"""Our layers in napari's list: whose they are, where they go, and keeping the right ones in view."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from napari.layers import Image, Layer
+
+from .source import Source
+
+AnyLayer = TypeVar("AnyLayer", bound=Layer)
+ORIGIN_KEY = "napari_fuzzy_origin"
+IMAGE_KEY = "napari_fuzzy_seeds_of"  # the id of the image that a seed layer was made for
+_AWAY_KEY = "napari_fuzzy_put_away"  # why we hid a layer
+_INPUT = "corrected image"  # the one result that may be segmented in turn
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Marks a layer as a result, and tells a writer how it lies in the source's file."""
+
+    source: Source
+    role: Any = None
+
+    def __deepcopy__(self, memo: Any) -> "Origin":  # napari copies metadata with a layer
+        return self
+
+
+def is_output(layer: Layer) -> bool:
+    origin = layer.metadata.get(ORIGIN_KEY)
+    return origin is not None and not str(origin.role).startswith(_INPUT)
+
+
+def is_input_image(layer: Layer) -> bool:
+    return isinstance(layer, Image) and not is_output(layer)
+
+
+def id_of(image: Layer | None) -> str:
+    return "" if image is None else str(image.unique_id)
+
+
+def add_unselected(viewer: Any, layer: AnyLayer, below: Layer | None = None) -> AnyLayer:
+    """Selecting a new layer would take the user's tool away, and slows adding it by a quarter."""
+    layers = viewer.layers
+    layers._activate_on_insert = False  # napari has no public switch for this
+    try:
+        layers.insert(layers.index(below) if below in layers else len(layers), layer)
+    finally:
+        layers._activate_on_insert = True
+    return layer
+
+
+def put_away(layers: Iterable[Layer], reason: str) -> None:
+    for layer in layers:
+        if layer.visible:
+            layer.visible, layer.metadata[_AWAY_KEY] = False, reason
+
+
+def bring_back(layers: Iterable[Layer], reason: str) -> None:
+    """Show those that were put away for this reason. What the user hid stays hidden."""
+    for layer in layers:
+        if layer.metadata.get(_AWAY_KEY) == reason:
+            del layer.metadata[_AWAY_KEY]
+            layer.visible = True
+
+
+def reveal(viewer: Any, image: Image) -> None:
+    """Make sure that an outline is seen on its own image, when several lie in one place.
+
+    Solid images that cover it are put away, and so are the other images' results and seeds.
+    """
+    layers = viewer.layers
+    rivals = [x for x in layers if x is not image and is_input_image(x) and _overlap(x, image)]
+    covers = [x for x in rivals if layers.index(x) > layers.index(image) and _is_solid(x)]
+    rival_ids = set(map(id_of, rivals))
+    theirs = [x for x in layers if x is not image and _made_for(x) in rival_ids]
+    put_away(covers + theirs, "another image")
+    bring_back([image, *(x for x in layers if _made_for(x) == id_of(image))], "another image")
+
+
+def _made_for(layer: Layer) -> str | None:
+    origin = layer.metadata.get(ORIGIN_KEY)
+    return layer.metadata.get(IMAGE_KEY) if origin is None else id_of(origin.source.layer)
+
+
+def _is_solid(image: Image) -> bool:
+    return image.opacity == 1 and image.blending not in ("additive", "minimum", "multiplicative")
+
+
+def _overlap(first: Layer, second: Layer) -> bool:
+    (low, high), (other_low, other_high) = (x.extent.world[:, -2:] for x in (first, second))
+    return bool(((low <= other_high) & (other_low <= high)).all())
