@@ -18,9 +18,13 @@ from ..walker.suggested import yielding_to
 from .runs import Request, Run
 from .source import Source
 
-INVITATION = "Click in the object. Then press 2 and click round it; 1 switches back."
 _KEYS = "The keys 1 and 2 switch class."
 _PREVIEW_ABOVE = 600_000  # voxels; below it the final result is as quick
+
+
+def invitation(source: Source) -> str:
+    depth = ", on slices above and below too" * (len(source.space) > 2)
+    return f"Click in the object. Then press 2 and click round it{depth}; 1 switches back."
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +109,10 @@ class Walks:
             try:
                 seeding = Seeding.of(volume)
             except InputError as error:
-                yield Unseeded(request.source, f"{error} {_KEYS}" if painted.any() else INVITATION)
+                yield Unseeded(
+                    request.source,
+                    f"{error} {_KEYS}" if painted.any() else invitation(request.source),
+                )
                 return
             stage = "Walking"
             if volume.mask.size > _PREVIEW_ABOVE:

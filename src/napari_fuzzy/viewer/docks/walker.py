@@ -16,7 +16,7 @@ from ..outputs import label_colours
 from ..runs import Run
 from ..source import CURRENT, WHOLE, Source
 from ..stacking import ORIGIN_KEY, Origin, add_unselected
-from ..walks import INVITATION, Preview, Unseeded, Walks
+from ..walks import Preview, Unseeded, Walks
 from ..widgets.basics import row
 from .method import MethodDock
 from .seeding import SeedPanel
@@ -120,7 +120,9 @@ class WalkerDock(MethodDock):
         self.seeds.clear()
         self.seeds.classes.choose(objects[0])
         self.worker.cancel()  # the run that clearing the seeds has started would only hide this message
-        self.tell(f"Kept as number {first} in “{kept.name}”. {INVITATION}")
+        self.tell(
+            f"Kept as number {first} in “{kept.name}”, which File > Save writes. Click in the next object."
+        )
 
     def _kept_layer(self, source: Source) -> Labels:
         key = (source.layer.unique_id, source.level)
