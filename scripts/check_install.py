@@ -23,8 +23,9 @@ def main() -> None:
             pip = [python, "-m", "pip", "-q", "--disable-pip-version-check"]
             subprocess.run([*pip, "wheel", "--no-deps", "-w", folder, url], check=True)
             for kind, source in (("wheel", next(folder.glob("*.whl")).as_uri()), ("git URL", url)):
-                wanted = [f"napari-fuzzy[samples] @ {source}", f"napari[{binding}]"]
-                subprocess.run([*pip, "install", *wanted], check=True)
+                subprocess.run(
+                    [*pip, "install", source, "nilearn", f"napari[{binding}]"], check=True
+                )
                 print(f"Python {sys.version.split()[0]}, {binding}, {kind}:", end=" ", flush=True)
                 home = {"HOME": str(folder / kind), "XDG_CACHE_HOME": str(folder / kind)}
                 subprocess.run(["chmod", "-R", "a-w", folder / "env"], check=True)

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nibabel as nib
 import numpy as np
@@ -41,7 +42,7 @@ def run(line):
 
 
 def summary(path="out/summary.csv"):
-    with open(path, encoding="utf-8-sig") as file:  # noqa: PTH123
+    with Path(path).open(encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -125,7 +126,9 @@ def test_a_record_repeats_a_masked_walk_from_a_seeds_csv(tmp_path):
 def test_a_copied_command_runs_with_the_same_settings(tmp_path):
     save(tmp_path / "my scan.nii", phantom((12, 20, 20))[0])
     method = SIFCM(classes=4, q=1.5, correct_bias=True)
-    assert run(as_command(method, "my scan.nii", True, False).removeprefix("napari-fuzzy")) == 0
+    assert (
+        run(as_command(method, "my scan.nii", True, None, False).removeprefix("napari-fuzzy")) == 0
+    )
     record = json.loads((tmp_path / "results/my scan_record.json").read_text())
     assert SIFCM(**record["parameters"]) == method and record["slices"]
 
@@ -171,3 +174,38 @@ def test_a_cluster_finishes_though_a_worker_is_killed(tmp_path):
     assert all(
         np.array_equal(load(f"out/{n}_labels.nii"), load("out/0_labels.nii")) for n in range(12)
     )
+
+
+def test_a_folder_as_people_keep_it(tmp_path):
+    """Loose DICOM beside other scans, a disc's index, and results saved among the inputs."""
+    image = phantom((20, 22, 6))[0]
+    for name in ("p1.nii", "sub/b.nii"):
+        save(tmp_path / "in" / name, image)
+    (tmp_path / "in/disc/S1").mkdir(parents=True)
+    (tmp_path / "in/disc/DICOMDIR").write_bytes(bytes(128) + b"DICM")
+    for name in ("in/x.dcm", "in/disc/S1/y.dcm"):
+        sitk.WriteImage(sitk.GetImageFromArray((image[..., 0] * 99).astype(np.int16)), name)
+    assert run("segment fcm in -o out") == 0
+    assert {Path(row["input"]).name for row in summary()} == {"in", "p1.nii", "b.nii", "S1"}
+
+    assert run("segment fcm in/sub -o in/sub --save hesitation,extras --correct-bias") == 0
+    save(tmp_path / "in/sub/b_followup.nii", image)
+    assert run("segment fcm in/sub -o in/sub --save hesitation,extras --correct-bias") == 0
+    names = {Path(row["input"]).name for row in summary("in/sub/summary.csv")}
+    assert names == {"b.nii", "b_followup.nii"}
+
+
+def test_inputs_are_never_replaced_and_stale_results_are_named(tmp_path):
+    image, truth = phantom((20, 22, 6))
+    save(tmp_path / "out/t1.nii", image)
+    save(tmp_path / "out/t1_mask.nii", truth - 1)
+    before = Path("out/t1_mask.nii").read_bytes()
+    line = "segment fcm out -o out --mask {folder}/{name}_mask.nii"
+    assert run(f"{line} --save membership") == 0 and len(summary()) == 1
+    assert run(f"{line} --classes 2 --overwrite") == 0
+    assert summary()[0]["message"] == "t1_membership.nii is from an earlier run."
+    assert Path("out/t1_mask.nii").read_bytes() == before
+    assert run("repeat out/t1_record.json out/t1.nii -o again") == 0
+    assert np.array_equal(load("again/t1_labels.nii"), load("out/t1_labels.nii"))
+    assert run("segment fcm out/t1.nii -o out --mask out/t1_labels.nii --overwrite") == 1
+    assert "would replace" in summary()[0]["message"]

@@ -7,6 +7,7 @@ import dask.array as da
 import nibabel as nib
 import numpy as np
 import pytest
+import zarr
 from qtpy.QtWidgets import QApplication
 from scenes import plateaus
 
@@ -87,6 +88,11 @@ def test_a_run_lies_on_its_source_and_a_rerun_spares_colours_and_edits(user):
 
     labels.paint((3, 4, 5), 9)
     edited = labels.data.copy()
+    counts = [row["Voxels"] for row in user.wait(dock).table.rows]
+    assert counts == np.bincount(edited.ravel())[1:3].tolist()
+    labels.undo()
+    assert sum(row["Voxels"] for row in user.wait(dock).table.rows) == edited.size
+    labels.redo()
     user.press(dock, "Run")
     assert np.array_equal(labels.data, edited) and user.layer("sifcm labels").data.max() == 2
 
@@ -135,7 +141,7 @@ def test_the_current_slice_with_a_shapes_mask_saves_into_the_whole_file(user, tm
     user.press(dock, "Run")
     dock.saving.save(tmp_path / "slice.nii.gz")
     user.wait(dock)
-    assert "slice that starts at voxel (7, 0, 0)" in (tmp_path / "slice_record.json").read_text()
+    assert "frame that starts at voxel (7, 0, 0)" in (tmp_path / "slice_record.json").read_text()
     labels = user.layer("fcm labels")
     assert labels.data_to_world((0, 0, 0)) == source.data_to_world((7, 0, 0))
     labels.save(str(tmp_path / "out.nii.gz"))
@@ -159,7 +165,7 @@ def test_hand_drawn_labels_save_with_the_geometry_of_their_scan(user, tmp_path):
     assert np.array_equal(back.dataobj, voxels > 0.6) and np.allclose(back.affine, affine)
 
 
-def test_a_pyramids_level_is_chosen_openly(user):
+def test_a_pyramids_level_is_chosen_openly(user, tmp_path):
     image = phantom((64, 64))[0]
     user.viewer.add_image([image, image[::2, ::2]], multiscale=True)
     dock = user.open("fcm")
@@ -169,6 +175,34 @@ def test_a_pyramids_level_is_chosen_openly(user):
     assert user.layer("fcm labels").data.shape == (32, 32) and tuple(
         user.layer("fcm labels").scale
     ) == (2, 2)
+    user.layer("fcm labels").save(str(tmp_path / "coarse.nii"))
+    (back,) = user.viewer.open(tmp_path / "coarse.nii", plugin="napari-fuzzy")
+    assert tuple(back.translate) == tuple(user.layer("fcm labels").translate) == (0.5, 0.5)
+
+
+def test_rolling_the_axes_changes_the_current_slice(user):
+    user.viewer.add_image(phantom((20, 30, 40))[0])
+    dock = user.open("fcm")
+    dock.inputs.scope.setCurrentText("Current slice")
+    user.viewer.dims.order = (2, 0, 1)
+    assert dock.inputs.reading.text() == "20×30 image"
+
+
+def test_ome_zarr_keeps_its_channels_and_place(user, tmp_path):
+    group = zarr.open_group(tmp_path / "a.zarr")
+    group["0"] = np.stack([phantom((40, 44), seed=n)[0] for n in (0, 1)])
+    space = [{"name": name, "type": "space", "unit": "millimeter"} for name in "yx"]
+    steps = [
+        {"type": "scale", "scale": [1, 0.5, 0.5]},
+        {"type": "translation", "translation": [0, 10, 20]},
+    ]
+    level = {"path": "0", "coordinateTransformations": steps}
+    pyramid = {"axes": [{"name": "c", "type": "channel"}, *space], "datasets": [level]}
+    group.attrs["ome"] = {"multiscales": [pyramid]}
+    (layer,) = user.viewer.open(tmp_path / "a.zarr", plugin="napari-fuzzy")
+    dock = user.open("fcm")
+    assert dock.inputs.reading.text() == "40×44 image, 0.5×0.5 mm, 2 channels"
+    assert tuple(layer.translate) == (0, 10, 20) and "Done" in user.press(dock, "Run")
 
 
 def test_a_large_lazy_volume_gives_lazy_layers(user, monkeypatch, tmp_path):
@@ -235,7 +269,7 @@ def test_suggest_measure_copy_save_and_repeat(user, tmp_path, answer_dialogs, mo
     assert "a_membership.tif" in user.press(dock, "Save results…")
     before = Path(tmp_path / "a_labels.png").read_bytes()
     user.layer("sifcm labels").paint((9, 9), 9)
-    monkeypatch.setattr(dock.saving, "may_replace", lambda clash: False)
+    monkeypatch.setattr(dock, "confirms", lambda question: False)
     assert user.press(dock, "Save results…") == "Nothing was saved."
     assert (tmp_path / "a_labels.png").read_bytes() == before
 

@@ -277,3 +277,19 @@ def test_bad_seed_files_name_the_fault(tmp_path, rows, message):
     (tmp_path / "s.csv").write_text(f"axis-0,axis-1,class\n{rows}\n")
     with pytest.raises(InputError, match=message):
         read_seeds(tmp_path / "s.csv", (10, 10), None)
+
+
+def test_metaimage_names_that_itk_would_misread(tmp_path):
+    sitk.WriteImage(sitk.GetImageFromArray(voxels := np.eye(4, 5)), tmp_path / "a.mha")
+    (scan,) = read((tmp_path / "a.mha").rename(tmp_path / "B.MHA"))
+    assert np.array_equal(scan.data, voxels)
+    with pytest.raises(InputError, match="% as a pattern"):
+        save_image(tmp_path / "50% dose.mhd", scan.data, scan.geometry)
+
+
+def test_dicom_with_no_pixel_size_gets_no_millimetres(tmp_path):
+    sitk.WriteImage(sitk.GetImageFromArray(np.eye(4, dtype=np.uint8)), path := tmp_path / "a.dcm")
+    assert read(path)[0].geometry.unit == "mm"
+    renamed = path.read_bytes().replace(b"\x28\x00\x30\x00", b"\x28\x00\x31\x00")
+    path.write_bytes(renamed.replace(b"\x18\x00\x10\x20", b"\x18\x00\x11\x20"))
+    assert read(path)[0].geometry.unit is None

@@ -84,7 +84,7 @@ def test_keep_stores_the_object_and_undo_brings_its_seeds_back(user, seeded):
     user.press(dock, "Go to the most doubtful place")
     voxel = np.round(points.world_to_data(user.viewer.scene.camera.center[1:])).astype(int)
     assert dock.last.result.hesitation[*voxel] > 0.5
-    assert "Kept as number 1" in user.press(dock, "Keep")
+    assert "Kept Object as number 1" in user.press(dock, "Keep")
     assert np.array_equal(user.layer("image kept objects").data, outline)
     assert not len(points.data) and not user.layer(RESULT).data.any()
     user.press(dock, "Undo")
@@ -154,3 +154,79 @@ def test_automatic_seeds_and_a_second_image_with_seeds_of_its_own(user, seeded):
     assert dice(dock.last.result.labels == 1, truth) > 0.97
     user.viewer.layers.selection.active = user.viewer.layers[0]
     assert dock.seeds.points.layer is points and dock.seeds.strokes.layer is None
+
+
+def test_keeping_a_corrected_outline_replaces_its_twin_only_if_agreed(user, seeded, monkeypatch):
+    dock, points, _ = seeded
+    first = user.layer(RESULT).data == 1
+    user.press(dock, "Keep")
+    user.press(dock, "Undo")
+    monkeypatch.setattr(dock, "confirms", lambda question: False)
+    assert "Nothing was kept" in user.press(dock, "Keep") and len(points.data) == 5
+    dock.seeds.classes.choose(2)
+    points.add([[40, 66], [40, 60]])
+    corrected = user.wait(dock).last.result.labels == 1
+    monkeypatch.setattr(dock, "confirms", lambda question: True)
+    assert "as number 1" in user.press(dock, "Keep") and corrected.sum() < first.sum()
+    assert np.array_equal(user.layer("image kept objects").data, corrected)
+
+
+def test_keep_refuses_an_outdated_outline_and_outlives_its_dock(user, seeded):
+    dock, points, _ = seeded
+    dock.live.setChecked(False)
+    points.add([3, 3])
+    assert "Press Run first" in user.press(dock, "Keep") and len(points.data) == 6
+    user.press(dock, "Run")
+    user.press(dock, "Keep")
+    user.viewer.window.remove_dock_widget(dock)
+    dock = user.open("fuzzy_random_walker")
+    for label, voxels in ((1, [[6, 6]]), (2, [[6, 16], [16, 6]])):
+        dock.seeds.classes.choose(label)
+        dock.seeds.points.layer.add(voxels)
+    user.wait(dock)
+    assert "as number 2 in “image kept objects”" in user.press(dock, "Keep")
+
+
+def test_a_time_series_is_outlined_painted_kept_and_repeated_frame_by_frame(user, tmp_path):
+    image, seeds, truth = blob()
+    user.viewer.add_image(np.stack([image] * 3), name="cine", axis_labels=("time", "y", "x"))
+    dock = user.open("fuzzy_random_walker")
+    points = dock.seeds.points.layer
+    for frame in (0, 1):
+        user.viewer.dims.set_point(0, frame)
+        for label in (1, 2):
+            dock.seeds.classes.choose(label)
+            points.add([[frame, *at] for at in np.argwhere(seeds == label)])
+        user.press(dock, "Brush")
+        dock.seeds.strokes.layer.paint((frame, 8, 8), 2)
+        user.wait(dock)
+    second = dock.last
+    dock.saving.save(tmp_path / "cine.tif")
+    user.viewer.dims.set_point(0, 0)
+    user.wait(dock)
+    user.press(dock, "Keep")
+    kept = user.layer("cine kept objects").data
+    assert dice(kept[0] == 1, truth) > 0.95 and not kept[1:].any()
+    user.viewer.dims.set_point(0, 1)
+    assert np.array_equal(user.wait(dock).last.seeds, second.seeds)
+
+    user.viewer.dims.set_point(0, 2)
+    assert user.wait(dock).last is None
+    dock.saving.load(tmp_path / "cine_record.json")
+    assert np.array_equal(user.wait(dock).last.result.labels, second.result.labels)
+    assert user.viewer.dims.current_step[0] == 1
+    user.viewer.add_image(image)
+    assert user.wait(dock).last is None and dock.seeds.strokes.layer is None
+
+
+def test_refining_clusters_keeps_the_bright_one_and_then_restores_the_classes(user):
+    image, _, truth = blob()
+    user.viewer.add_image(image)
+    dock = user.open("sifcm")
+    dock.parameters.controls["classes"].value = 2
+    user.press(dock, "Run")
+    user.press(dock, "Refine")
+    walker = user.open("fuzzy_random_walker")
+    assert "Kept Class 2" in user.press(walker, "Keep")
+    assert dice(user.layer("image kept objects").data == 1, truth) > 0.95
+    assert walker.seeds.classes.names == {1: "Object", 2: "Background"}

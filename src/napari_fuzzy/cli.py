@@ -149,7 +149,7 @@ def _run_batch(options: argparse.Namespace) -> int:
         seeds=_anchored(options.seeds),
         overwrite=options.overwrite,
     )
-    if not (items := plan(options.inputs, options.output)):
+    if not (items := job.without_given(plan(options.inputs, options.output))):
         raise InputError("The folders hold no images.")
     rows = run_cohort(job, items, options.jobs, options.scheduler)
     failed = sum(row["status"] == "failed" for row in rows)

@@ -28,12 +28,16 @@ def as_python(
     return f"from napari_fuzzy import {kind}, segment\n\nresult = segment({', '.join(arguments)})\n"
 
 
-def as_command(method: Method, source: str | None, slices: bool, masked: bool) -> str:
+def as_command(
+    method: Method, source: str | None, slices: bool, spacing: Sequence[float] | None, masked: bool
+) -> str:
     words = ["napari-fuzzy", "segment", method.name, source or "INPUT", "-o", "results"]
     for name, value in _changed(method).items():
         if isinstance(value, bool):
             words.append(option_name(name if value else f"no_{name}"))
         else:
             words += [option_name(name), str(value)]
+    if spacing is not None:
+        words += ["--spacing", ",".join(f"{step:.7g}" for step in spacing)]
     words += ["--slices"] * slices + ["--mask", "MASK"] * masked
     return shlex.join(words + ["--seeds", "seeds.csv"] * method.seeded)

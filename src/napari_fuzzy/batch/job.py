@@ -44,6 +44,12 @@ class Job:
         except Exception as error:
             return [failure(item, f"Unexpected {type(error).__name__}: {error}")]
 
+    def without_given(self, items: list[Item]) -> list[Item]:
+        """Masks and seeds that lie among the scans are not scans themselves."""
+        paths = ((i, self._path(p, i)) for i in items for p in (self.mask, self.seeds))
+        given = {p.resolve() for item, p in paths if p and p.resolve() != item.source.resolve()}
+        return [item for item in items if item.source.resolve() not in given]
+
     def _rows(self, item: Item, progress: Progress) -> list[Row]:
         mask, seeds = (self._path(pattern, item) for pattern in (self.mask, self.seeds))
         recipe = replace(self.recipe, inputs=_digest(item.source, mask, seeds))
@@ -97,7 +103,7 @@ class Job:
                 raise InputError(
                     "--channels needs an image with one axis besides its spatial ones."
                 )
-            geometry = replace(geometry, file_shape=geometry.file_shape[:3])
+            geometry = replace(geometry, file_shape=geometry.file_shape[:3], channel_axis=None)
             channel_axis, frame_axes = 0, 0
         mask = None if mask_path is None else formats.read_labels(mask_path, geometry)
         seeds, names = None, dict[int, str]()
@@ -112,8 +118,9 @@ class Job:
         result = result.renamed(names)
         images = images_of(result, self.roles) | given_images(mask, seeds, geometry.shape)
         saving = progress.part(0.5, 1, "Saving")
+        inputs = {role: path for role, path in (("mask", mask_path), ("seeds", seeds_path)) if path}
         return save_run(
-            stem, extension, result, images, recipe, geometry, scale, self.overwrite, saving
+            stem, extension, result, images, recipe, geometry, scale, self.overwrite, saving, inputs
         )
 
 
@@ -145,8 +152,14 @@ def _summary(item: Item, record: Record) -> list[Row]:
     return [row | {name: round(value, 4) for name, value in record.measurements.items()}]
 
 
+def _files_of(path: Path) -> list[Path]:
+    if path.is_dir() and not formats.extension_of(path):
+        return list(filter(formats.is_dicom, sorted(path.iterdir())))
+    return [file for file in sorted(path.rglob("*")) or [path] if file.is_file()]
+
+
 def _digest(*paths: Path | None) -> str:
     """Changes when an input does. Sizes and times stand in for contents, which may be huge."""
-    files = [f for path in paths if path for f in sorted(path.rglob("*")) or [path] if f.is_file()]
+    files = [file for path in paths if path for file in _files_of(path)]
     stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]

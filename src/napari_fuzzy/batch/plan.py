@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files.formats import extension_of, is_dicom_folder, name_of
+from ..files.formats import extension_of, is_dicom, name_of
+from ..files.saving import RECORD_ENDING, ROLES
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,20 @@ def plan(inputs: list[Path], output: Path) -> list[Item]:
 
 
 def expanded(path: Path, output: Path | None = None) -> Iterator[Path]:
-    """A folder stands for the images in it, but not for results saved among them."""
-    if not path.is_dir() or extension_of(path) or is_dicom_folder(path):
+    """A folder stands for the images in it, but not for results saved among them.
+
+    Its DICOM files count together, as the folder itself.
+    """
+    if not path.is_dir() or extension_of(path):
         yield path
         return
     children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
-    results = tuple(
-        c.name.removesuffix("record.json") for c in children if c.name.endswith("_record.json")
-    )
-    for child in children:
-        wanted = extension_of(child) or child.is_dir()
-        if (
-            wanted
-            and child.resolve() != (output and output.resolve())
-            and not child.name.startswith(results)
-        ):
+    others = [child for child in children if not is_dicom(child)]
+    if len(others) < len(children):
+        yield path
+    runs = [c.name.removesuffix(RECORD_ENDING) for c in others if c.name.endswith(RECORD_ENDING)]
+    results = {f"{run}_{role}" for run in runs for role in ROLES}
+    for child in others:
+        is_output = name_of(child) in results or (output and child.resolve() == output.resolve())
+        if (extension_of(child) or child.is_dir()) and not is_output:
             yield from expanded(child, output)

@@ -14,6 +14,7 @@ from .itk import affine_of, claimed_bytes, header_of, scan_of, voxels_of
 from .scan import Scan, check_claim
 
 _SERIES, _POSITION, _INSTANCE = "0020|000e", "0020|0032", "0008|0018"
+_PIXEL_SIZES = ("0028|0030", "0018|1164", "0018|2010")
 _GAP_TOLERANCE = 0.1  # of the usual gap between slices
 
 
@@ -36,9 +37,7 @@ def read(path: Path, name: str) -> list[Scan]:
 
 def _series_in(folder: Path) -> tuple[list[list[sitk.ImageFileReader]], int]:
     series: dict[tuple[object, ...], dict[object, sitk.ImageFileReader]] = defaultdict(dict)
-    files = [
-        path for path in sorted(folder.iterdir()) if is_dicom(path) and path.name != "DICOMDIR"
-    ]
+    files = list(filter(is_dicom, sorted(folder.iterdir())))
     unread = len(files)
     for path in files:
         with suppress(RuntimeError):
@@ -54,10 +53,18 @@ def _tag(header: sitk.ImageFileReader, key: str) -> str:
     return header.GetMetaData(key) if header.HasMetaDataKey(key) else ""
 
 
+def _unit(header: sitk.ImageFileReader) -> str | None:
+    """ITK gives unit steps to a screenshot or photograph that states no size."""
+    stated = any(_tag(header, key) for key in _PIXEL_SIZES)
+    return "mm" if stated or any(header.GetOrigin()) or header.GetSpacing()[:2] != (1, 1) else None
+
+
 def _stacked(name: str, slices: list[sitk.ImageFileReader]) -> Scan:
     affine = affine_of(slices[0])
     if len(slices) == 1:
-        return scan_of(name, voxels_of(slices[0]), affine, slices[0].GetDimension())
+        return scan_of(
+            name, voxels_of(slices[0]), affine, slices[0].GetDimension(), _unit(slices[0])
+        )
     if slices[0].GetSize()[2] > 1 or not all(_tag(header, _POSITION) for header in slices):
         raise InputError("Its files are not slices with positions. Open them one by one.")
     check_claim(Path(), sum(map(claimed_bytes, slices)), holds_voxels=False)

@@ -44,8 +44,10 @@ def output_extension(source: Path) -> str:
 
 
 def is_dicom(path: Path) -> bool:
-    if not path.is_file() or extension_of(path):
-        return path.is_file() and extension_of(path) == ".dcm"
+    if not path.is_file() or path.name.upper() == "DICOMDIR":  # an index, with no image
+        return False
+    if extension := extension_of(path):
+        return extension == ".dcm"
     with path.open("rb") as file:
         return file.read(132)[128:] == b"DICM"
 

@@ -23,6 +23,7 @@ class Geometry:
     flips: tuple[bool, ...]  # whether z, y and x run against it
     unit: str | None = "mm"
     frame_seconds: float | None = None
+    channel_axis: int | None = None  # which of the array's leading axes holds channels, if stated
     space_code: int = 1  # NIfTI's name for the world space
 
     @classmethod

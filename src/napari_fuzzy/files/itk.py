@@ -11,10 +11,18 @@ from ..measures.volumes import MILLIMETRES
 from .geometry import LPS_TO_RAS, Geometry
 from .scan import Scan, check_claim, checked_affine
 
+# Named, since ITK would not recognise an ending in capitals.
+_IMAGE_IO = {
+    ".nrrd": "NrrdImageIO",
+    ".nhdr": "NrrdImageIO",
+    ".mha": "MetaImageIO",
+    ".mhd": "MetaImageIO",
+}
+
 
 def read(path: Path, name: str) -> list[Scan]:
     try:
-        reader = header_of(path)
+        reader = header_of(path, _IMAGE_IO[path.suffix.lower()])
     except RuntimeError as error:
         if "domain axes" in str(error):
             raise InputError('It has an axis outside space. Give that the kind "list".') from None
@@ -22,7 +30,7 @@ def read(path: Path, name: str) -> list[Scan]:
     return [scan_of(name, voxels_of(reader), affine_of(reader), reader.GetDimension())]
 
 
-def header_of(path: Path, image_io: str = "") -> sitk.ImageFileReader:
+def header_of(path: Path, image_io: str) -> sitk.ImageFileReader:
     reader = sitk.ImageFileReader()
     reader.SetImageIO(image_io)
     reader.SetFileName(str(path))
@@ -51,16 +59,20 @@ def affine_of(reader: sitk.ImageFileReader) -> np.ndarray:
     return checked_affine(LPS_TO_RAS @ affine)
 
 
-def scan_of(name: str, voxels: np.ndarray, affine: np.ndarray, axes: int) -> Scan:
+def scan_of(
+    name: str, voxels: np.ndarray, affine: np.ndarray, axes: int, unit: str | None = "mm"
+) -> Scan:
     """Three or four bytes a voxel are colour; any other components become a leading axis."""
     colour = voxels.ndim > axes and voxels.dtype == np.uint8 and voxels.shape[-1] in (3, 4)
     if voxels.ndim > axes == 2 and not colour:
         voxels = voxels[:, :, None]
-    geometry = Geometry.upright(voxels.shape[: -1 if colour else None], affine, "mm")
+    geometry = Geometry.upright(voxels.shape[: -1 if colour else None], affine, unit)
     return Scan.from_file_order(name, voxels[..., :3] if colour else voxels, geometry)
 
 
 def write(path: Path, array: np.ndarray, geometry: Geometry) -> None:
+    if path.suffix.lower() in (".mhd", ".nhdr") and "%" in path.name:
+        raise InputError(f"A {path.suffix} header reads % as a pattern. Use a name without it.")
     voxels, axes = geometry.to_file(array), len(geometry.file_shape)
     voxels = voxels.transpose(*reversed(range(axes)), *range(axes, voxels.ndim))
     image = sitk.GetImageFromArray(np.ascontiguousarray(voxels), isVector=voxels.ndim > axes)

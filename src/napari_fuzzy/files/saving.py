@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
 from ..lazy import compute
 from ..measures.volumes import Scale, class_rows, class_totals
 from ..progress import SILENT, Progress
@@ -15,6 +16,10 @@ from . import formats
 from .atomic import staging
 from .geometry import Geometry
 from .record import Record
+
+RECORD_ENDING = "_record.json"
+_FOUND = ("labels", "membership", "hesitation", "brain_mask", "bias_field", "corrected_image")
+ROLES = (*_FOUND, "mask", "seeds")
 
 
 def images_of(result: Result, roles: Iterable[str]) -> dict[str, Any]:
@@ -39,7 +44,7 @@ def given_images(mask: Any, seeds: Any, shape: tuple[int, ...]) -> dict[str, Any
 
 
 def record_path(stem: Path) -> Path:
-    return stem.with_name(f"{stem.name}_record.json")
+    return stem.with_name(stem.name + RECORD_ENDING)
 
 
 def save_run(
@@ -52,12 +57,23 @@ def save_run(
     scale: Scale,
     overwrite: bool = False,
     progress: Progress = SILENT,
+    inputs: Mapping[str, Path] | None = None,
 ) -> Record:
-    """Write `<stem>_<role><extension>` for each image, and `<stem>_record.json`; all or none."""
+    """Write `<stem>_<role><extension>` for each image, and `<stem>_record.json`; all or none.
+
+    `inputs`, by role, are never written over.
+    """
     names = {
         role: f"{stem.name}_{role}{'.tif' if extension == '.png' and _is_soft(image) else extension}"
         for role, image in images.items()
     }
+    for given, path in (inputs or {}).items():
+        for role, name in names.items():
+            if stem.with_name(name).resolve() != path.resolve():
+                continue
+            if role != given:
+                raise InputError(f"The {role} would replace {path}. Choose another folder.")
+            images = {r: image for r, image in images.items() if r != role}  # it is there already
     with staging(stem.parent, overwrite) as scratch:
         pending = []
         for done, (role, image) in enumerate(images.items()):
@@ -71,10 +87,20 @@ def save_run(
             files=names,
             classes=class_rows(result, scale, totals),
             measurements=record.method.measurements(result, scale),
-            notes=list(result.notes),
+            notes=[*result.notes, *_leftovers(stem, names)],
         )
         record.write(record_path(scratch / stem.name))
     return record
+
+
+def _leftovers(stem: Path, names: Mapping[str, str]) -> list[str]:
+    """Results of the run that this one replaces, which would pass for this one's."""
+    try:
+        earlier = Record.read(record_path(stem)).files
+    except InputError:
+        return []
+    stale = [name for role, name in earlier.items() if role in _FOUND and name != names.get(role)]
+    return [f"{name} is from an earlier run." for name in stale if stem.with_name(name).exists()]
 
 
 def save_image(path: Path, image: Any, geometry: Geometry, overwrite: bool = False) -> None:

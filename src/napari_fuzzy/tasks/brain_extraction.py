@@ -21,7 +21,8 @@ _HEAD_WIDTH = 170.0  # the root of the area of its largest cross-section
 _BRIDGE = 4.0  # half the width of the widest link between brain and scalp
 _CORTEX = 10.0  # how far the brain may reach beyond its eroded core
 _SULCUS = 8.0  # the radius that closes the brain's folds
-_FLUID = 0.5  # of CSF round the closed brain
+_LEAST_FLUID, _MOST_FLUID = 0.5, 3.5  # of CSF round the closed brain
+_DARKEST_TISSUE = 0.55  # of typical brain
 _BRIGHTEST_AIR = 0.15  # of the intensity range
 
 
@@ -97,10 +98,22 @@ class Head:
         depth[self.too_bright & (depth < 3)] = -_SULCUS  # fat and marrow
         progress(0.9)
         voxels = [np.arange(length) for length in self.volume.mask.shape]
-        brain = (grid.interpolate(depth[None], voxels)[0] > -_FLUID) & self.volume.mask
+        fluid = self._fluid_level(depth)
+        depth, image = grid.interpolate(np.array([depth, self.image]), voxels)
+        brain = depth > -_LEAST_FLUID
+        if fluid is not None:
+            brain |= (depth > -_MOST_FLUID) & (image > 0.8 * fluid) & (image < _DARKEST_TISSUE)
+        brain &= self.volume.mask
         if not brain.any():
             raise InputError("No brain was found in this head. Give a brain mask.")
         return brain
+
+    def _fluid_level(self, depth: np.ndarray) -> float | None:
+        """That of the ventricles, if they are darker than tissue and clearly brighter than bone."""
+        deep = self.image[depth > 15]
+        dark = deep[deep < 0.45]
+        level = float(np.median(dark)) if dark.size > 0.005 * deep.size else 0.0
+        return level if level > 0.2 else None
 
 
 def without_air(volume: Volume) -> Volume:

@@ -88,11 +88,14 @@ def placement_of_file(geometry: Geometry) -> dict[str, Any]:
     frames, axes = len(geometry.frame_shape), len(geometry.spacing)
     # Short mantissas keep napari's slider arithmetic exact; otherwise it can lose the last slice.
     spacing, origin = (a.astype(np.float32).tolist() for a in (geometry.spacing, geometry.origin))
+    leading = [*["time", "frame"][:frames], *["frames"] * (frames - 2)]
+    if geometry.channel_axis is not None:
+        leading[geometry.channel_axis] = "channel"
     return {
         "scale": (*[1.0] * frames, *spacing),
         "translate": (*[0.0] * frames, *origin),
         "units": ("pixel",) * frames + (_NAPARI_UNITS[geometry.unit],) * axes,
-        "axis_labels": (*["time", "frame"][:frames], *["frames"] * (frames - 2), *"zyx"[-axes:]),
+        "axis_labels": (*leading, *"zyx"[-axes:]),
         "metadata": {GEOMETRY_KEY: geometry},
     }
 
@@ -102,12 +105,8 @@ def geometry_of_layer(layer: Layer, shape: tuple[int, ...]) -> Geometry:
     axes = axis_roles(layer).count("space")
     (steps, unit), origin = voxel_size(layer), to_world(layer, in_mm=True)[:-1, -1]
     zoom = np.divide(layer.level_shapes[0][-axes:], shape[-axes:])
-    return Geometry.of_array(shape, steps[-axes:] * zoom, origin[-axes:], unit)
-
-
-def world_of(viewer: Any, layer: Layer, voxel: np.ndarray) -> np.ndarray:
-    """In the units that the viewer's sliders and camera use."""
-    return np.array(layer.data_to_world(voxel)) * _to_viewer_units(viewer, layer)
+    steps, origin = steps[-axes:], origin[-axes:]
+    return Geometry.of_array(shape, steps * zoom, origin + steps * (zoom - 1) / 2, unit)
 
 
 def voxel_in_view(viewer: Any, layer: Layer) -> np.ndarray:
@@ -122,9 +121,14 @@ def _to_viewer_units(viewer: Any, layer: Layer) -> np.ndarray:
     return np.array([(1 * a).to(b).magnitude if a.is_compatible_with(b) else 1 for a, b in pairs])
 
 
-def look_at(viewer: Any, layer: Layer, voxel: np.ndarray) -> None:
-    """Move the slice and the camera to a voxel."""
+def slide_to(viewer: Any, layer: Layer, voxel: np.ndarray) -> np.ndarray:
+    """Move the sliders to a voxel, and give its place in the world."""
     point = np.array(viewer.dims.point, float)
-    point[-layer.ndim :] = world_of(viewer, layer, voxel)
+    point[-layer.ndim :] = np.array(layer.data_to_world(voxel)) * _to_viewer_units(viewer, layer)
     viewer.dims.set_point(range(len(point)), point.tolist())
+    return point
+
+
+def look_at(viewer: Any, layer: Layer, voxel: np.ndarray) -> None:
+    point = slide_to(viewer, layer, voxel)
     viewer.scene.camera.center = tuple(point[list(viewer.dims.displayed)])

@@ -42,6 +42,7 @@ class Worker(QObject):
         super().__init__()
         self._job: _Job | None = None
         self._thread: Thread | None = None
+        self.waits_for: Worker | None = None
         self._pending: list[Callable[[], Any] | Any] = []
         self._timer = QTimer(self, singleShot=True, interval=0, timeout=self._next_step)
         self._posted.connect(self._receive, Qt.ConnectionType.QueuedConnection)
@@ -93,6 +94,8 @@ class Worker(QObject):
         try:
             if earlier is not None:
                 earlier.join()  # so that two runs never hold their memory at once
+            if self.waits_for is not None and self.waits_for._thread is not None:
+                self.waits_for._thread.join()
             listen(0.0, "Starting")
             outcome = job.work(listen)
             for value in outcome if inspect.isgenerator(outcome) else [outcome]:

@@ -65,6 +65,11 @@ class Request:
     mask: Callable[[], Any]
     scale: Scale
 
+    @property
+    def given_spacing(self) -> list[float] | None:
+        """Where the dock overrules the layer's."""
+        return None if self.scale == self.source.scale else list(self.scale.spacing)
+
     def loaded(self) -> tuple[np.ndarray, int | None]:
         image, channel_axis = with_channels(self.source, self.others)
         return self._in_memory(image), channel_axis
@@ -89,7 +94,7 @@ class Request:
         source = self.source
         corner = ", ".join(str(side.start) for side in source.window)
         chosen = {
-            f"Only the slice that starts at voxel ({corner}) was segmented.": source.is_slice,
+            f"Only the slice or frame that starts at voxel ({corner}) was segmented.": source.is_part,
             f"Level {source.level} of the pyramid was segmented.": source.level,
             f"Further layers were used as channels: {len(self.others)}.": self.others,
         }
@@ -171,7 +176,7 @@ class Run:
             method=request.method,
             slices=source.slices_apart,
             channels="channel" in source.roles,
-            spacing=None if request.scale == source.scale else list(request.scale.spacing),
+            spacing=request.given_spacing,
         )
         stem = path.with_name(formats.name_of(path).removesuffix("_labels"))
         progress = Progress(listener, "Saving")

@@ -106,18 +106,7 @@ class SeedLayer(QObject):
 
     def points(self, viewer: Any, source: Source) -> SeedPoints:
         """On the source's spatial axes. Points in other frames or slices are left out."""
-        image, count = source.layer, len(self.layer.data)
-        ndim = min(self.layer.ndim, image.ndim)
-        # Points with fewer axes than the image show on every slice; they seed the one in view.
-        voxels = np.tile(geometry.voxel_in_view(viewer, image), (count, 1))
-        voxels[:, -ndim:] = geometry.mapped(
-            geometry.between(self.layer, image, ndim), self.layer.data[:, -ndim:]
-        )
-        voxels = geometry.mapped(np.linalg.inv(source.to_layer), voxels)
-        fixed = [
-            a for a, role in enumerate(source.roles) if a not in source.space and role != "channel"
-        ]
-        here = (np.floor(voxels[:, fixed] + 0.5) == 0).all(axis=1)
+        voxels, here = self._located(viewer, source)
         radii = self.layer.size / 2 / self._size_per_voxel(source)
         return SeedPoints(
             voxels[here][:, source.space].round(6), self.classes[here], radii[here].round(6)
@@ -140,8 +129,9 @@ class SeedLayer(QObject):
         )
         self._note_edit()
 
-    def clear(self) -> None:
-        self.layer.remove(list(range(len(self.layer.data))))
+    def clear(self, viewer: Any, source: Source) -> None:
+        """Points in other frames or slices stay."""
+        self.layer.remove(np.flatnonzero(self._located(viewer, source)[1]).tolist())
         self._note_edit()
 
     def undo(self) -> None:
@@ -157,6 +147,18 @@ class SeedLayer(QObject):
             self._history.append(self._undone.pop())
             self._restore(self._history[-1])
             self.edited.emit()
+
+    def _located(self, viewer: Any, source: Source) -> tuple[np.ndarray, np.ndarray]:
+        """Every point on the source's grid, and whether it lies in the source's frame or slice."""
+        image, ndim = source.layer, min(self.layer.ndim, source.layer.ndim)
+        # Points with fewer axes than the image show on every slice; they seed the one in view.
+        voxels = np.tile(geometry.voxel_in_view(viewer, image), (len(self.layer.data), 1))
+        to_image = geometry.between(self.layer, image, ndim)
+        voxels[:, -ndim:] = geometry.mapped(to_image, self.layer.data[:, -ndim:])
+        voxels = geometry.mapped(np.linalg.inv(source.to_layer), voxels)
+        roles = enumerate(source.roles)
+        fixed = [axis for axis, role in roles if axis not in source.space and role != "channel"]
+        return voxels, (np.floor(voxels[:, fixed] + 0.5) == 0).all(axis=1)
 
     def _size_per_voxel(self, source: Source) -> float:
         """Per voxel of the source's last spatial axis."""

@@ -95,11 +95,13 @@ class Source:
         return self.scope == SLICES and len(self.space) == 3
 
     @property
-    def is_slice(self) -> bool:
-        return self.scope == CURRENT and any(
-            side.stop - side.start < n
-            for side, n in zip(self.window, self.data.shape, strict=False)
-        )
+    def is_part(self) -> bool:
+        sides = zip(self.window, self.data.shape, strict=False)
+        return any(side.stop - side.start < length for side, length in sides)
+
+    def whole(self, viewer: Any) -> "Source":
+        """Every slice and frame, at this level."""
+        return Source.of(viewer, self.layer, level=self.level)
 
     def fingerprint(self) -> tuple[int, int]:
         """Changes when the layer's data is replaced, or edited in place."""

@@ -10,8 +10,9 @@ from .source import Source
 
 AnyLayer = TypeVar("AnyLayer", bound=Layer)
 ORIGIN_KEY = "napari_fuzzy_origin"
-IMAGE_KEY = "napari_fuzzy_seeds_of"  # the id of the image that a seed layer was made for
+IMAGE_KEY = "napari_fuzzy_seeds_of"  # the id of the image that seeds or a mask were made for
 _AWAY_KEY = "napari_fuzzy_put_away"  # why we hid a layer
+_ANOTHER_IMAGE = "another image"
 _INPUT = "corrected image"  # the one result that may be segmented in turn
 
 
@@ -70,12 +71,24 @@ def reveal(viewer: Any, image: Image) -> None:
     Solid images that cover it are put away, and so are the other images' results and seeds.
     """
     layers = viewer.layers
-    rivals = [x for x in layers if x is not image and is_input_image(x) and _overlap(x, image)]
-    covers = [x for x in rivals if layers.index(x) > layers.index(image) and _is_solid(x)]
-    rival_ids = set(map(id_of, rivals))
-    theirs = [x for x in layers if x is not image and _made_for(x) in rival_ids]
-    put_away(covers + theirs, "another image")
-    bring_back([image, *(x for x in layers if _made_for(x) == id_of(image))], "another image")
+    above = list(layers)[layers.index(image) + 1 :]
+    covers = [x for x in above if is_input_image(x) and _is_solid(x)]
+    theirs = [x for x in layers if x is not image and belongs_elsewhere(x, image)]
+    put_away((x for x in covers + theirs if _overlap(x, image)), _ANOTHER_IMAGE)
+    bring_back(_with_its_own(viewer, image), _ANOTHER_IMAGE)
+
+
+def gave_way(viewer: Any, image: Image) -> bool:
+    """Whether revealing another image has hidden this one, or anything made for it."""
+    return any(x.metadata.get(_AWAY_KEY) == _ANOTHER_IMAGE for x in _with_its_own(viewer, image))
+
+
+def belongs_elsewhere(layer: Layer, image: Image | None) -> bool:
+    return _made_for(layer) not in (None, id_of(image))
+
+
+def _with_its_own(viewer: Any, image: Image) -> list[Layer]:
+    return [x for x in viewer.layers if x is image or _made_for(x) == id_of(image)]
 
 
 def _made_for(layer: Layer) -> str | None:

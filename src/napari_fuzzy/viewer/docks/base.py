@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from qtpy.QtCore import QEvent, QSize, Qt
-from qtpy.QtWidgets import QFileDialog, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from qtpy.QtWidgets import (
+    QFileDialog,
+    QMessageBox,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ...errors import InputError
 from ...files.atomic import staging
@@ -16,6 +24,7 @@ from ..jobs import Work, Worker
 from ..widgets.basics import button, row, text_label
 
 PLUGIN = "napari-fuzzy"
+_YES, _NO = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
 
 
 def open_dock(viewer: Any, name: str) -> Any:
@@ -113,6 +122,12 @@ class Dock(QScrollArea):
     def _show_busy(self) -> None:
         self.cancel_button.setEnabled(any(worker.busy for worker in self._workers))
         self.progress.setValue(0)
+
+    def confirms(self, question: str) -> bool:
+        box = QMessageBox(QMessageBox.Icon.Question, PLUGIN, question, _YES | _NO, self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setDefaultButton(_NO)
+        return box.exec() == _YES
 
     def ask_to_open(self, title: str, kinds: str) -> Path | None:
         name = QFileDialog.getOpenFileName(self, title, "", kinds)[0]

@@ -44,13 +44,6 @@ class BrainDock(MethodDock):
             self.inputs.masking.choose(outputs.get(BRAIN_MASK))  # the user has corrected our mask
         return super().request()
 
-    def inputs_changed(self) -> None:
-        mask, image = self.inputs.masking.layer, self.inputs.image.layer
-        origin = None if mask is None else mask.metadata.get(ORIGIN_KEY)
-        if origin is not None and origin.role == BRAIN_MASK and origin.source.layer is not image:
-            self.inputs.masking.choose(None)  # one head's mask must not cut the next
-        super().inputs_changed()
-
     def show_run(self, run: Run) -> Iterator[None]:
         yield from super().show_run(run)
         self._show_tissue()

@@ -64,6 +64,7 @@ class CompareDock(Dock):
             ),
         )
         self.results.hide()
+        self.inputs.changed.connect(self._show_own_table)
         self.add(
             text_label("Tick methods to see which suits this image."),
             self.inputs,
@@ -119,10 +120,14 @@ class CompareDock(Dock):
         self.viewer.canvas.grid.enabled = True
         self.viewer.fit_to_view()
         self.table.fill([entry.row for entry in entries], helps=dict(MEASURES.values()))
-        self.results.show()
+        self._show_own_table()
         self.tell(
             "Click a heading to sort. Without a reference, no measure here shows which is right."
         )
+
+    def _show_own_table(self) -> None:
+        image = self.inputs.image.layer
+        self.results.setVisible(any(entry.source.layer is image for entry in self.entries))
 
     def _selected(self, count: int) -> list[Entry]:
         chosen = [self.entries[at] for at in self.table.chosen()]

@@ -22,6 +22,7 @@ from ...walker.suggested import cores_of
 from .. import geometry
 from ..jobs import Worker
 from ..outputs import ResultLayers, colour_of, named_classes
+from ..recount import Recount
 from ..runs import Request, Run, warm_up
 from ..source import CURRENT, SLICES, WHOLE, Source
 from ..widgets.basics import Form, column, folded, row, text_label
@@ -54,6 +55,7 @@ class MethodDock(Dock):
         self.live = QCheckBox("Rerun on change")
         self.live.setToolTip("Run again whenever a setting changes.")
         self.histogram, self.suggestion, self.table = HistogramChart(), SuggestionChart(), Table()
+        self._recount = Recount(self, self._fill_table)
         self.doubt_button = self.button(
             "Go to the most doubtful place", "Press again for the next one.", self.go_to_doubt
         )
@@ -76,11 +78,13 @@ class MethodDock(Dock):
         self._warmer = Worker()
         self._warmer.progressed.connect(self._show_compiling)
         self.destroyed.connect(self._warmer.abandon)
+        # Two threads that import the same libraries at once can find them half loaded.
+        self.worker.waits_for = self._warmer
         self._warmer.start(partial(warm_up, self.kind()), self._warmed_up)
 
     @property
     def busy(self) -> bool:
-        return super().busy or self._soon.isActive()
+        return super().busy or self._soon.isActive() or self._recount.busy
 
     @property
     def last(self) -> Run | None:
@@ -95,6 +99,14 @@ class MethodDock(Dock):
 
     def scale_of(self, source: Source) -> Scale:
         return source.scale
+
+    def use_spacing(self, spacing: list[float] | None, source: Source) -> None:
+        """That of a record. Most docks can only take the layer's."""
+        own = source.scale.spacing
+        if spacing is not None and (len(spacing) != len(own) or not np.allclose(spacing, own)):
+            raise InputError(
+                f"The record's voxels measure {spacing} mm. Give the layer that scale."
+            )
 
     def request(self) -> Request:
         source = self.inputs.source()
@@ -113,6 +125,8 @@ class MethodDock(Dock):
         if self.inputs.image.layer is not self._image:  # merely choosing one does not segment it
             self._image = self.inputs.image.layer
             self.show_figures()
+            if (run := self.last) is not None:
+                self._recount.watch(self.outputs(run.request.source).get("labels"), run, now=True)
         elif self.last is not None:
             self.rerun_if_live()
 
@@ -131,7 +145,9 @@ class MethodDock(Dock):
         super().closing()
 
     def outputs(self, source: Source) -> ResultLayers:
-        return self._outputs.setdefault(source.layer, ResultLayers(self.viewer, self.kind.name))
+        if source.layer not in self._outputs:
+            self._outputs[source.layer] = ResultLayers(self.viewer, self.kind.name)
+        return self._outputs[source.layer]
 
     def show_run(self, run: Run) -> Iterator[None]:
         source = run.request.source
@@ -144,6 +160,11 @@ class MethodDock(Dock):
             yield
             if source.layer not in self.viewer.layers:  # or the whole viewer has closed
                 return
+        if run is self.last:
+            self._recount.watch(self.outputs(source).get("labels"), run)
+
+    def _fill_table(self, run: Run) -> None:
+        self.table.fill(self.table_rows(run), self.table_colours(run))
 
     def withdraw(self, source: Source) -> None:
         self.outputs(source).blank()
@@ -153,6 +174,7 @@ class MethodDock(Dock):
     def show_figures(self) -> None:
         """They are always those of the image that the dock names."""
         run, self._places = self.last, []
+        self._recount.stop()
         self.results.setVisible(run is not None)
         if run is None:
             self.tell("")
@@ -161,7 +183,7 @@ class MethodDock(Dock):
             self.histogram.hide()
         else:
             self.histogram.show_histogram(run.histogram, run.result.label_values)
-        self.table.fill(self.table_rows(run), self.table_colours(run))
+        self._fill_table(run)
         self.measures.table.fill([])
         self.tell(" ".join([self.headline(run), *run.result.notes]))
 
@@ -258,7 +280,7 @@ class MethodDock(Dock):
         self._runs.pop(event.value, None)
 
     def _show_compiling(self, fraction: float, stage: str) -> None:
-        if stage == COMPILING and not self.worker.busy and self.status.text() in ("", f"{stage}…"):
+        if stage == COMPILING and self.status.text() in ("", f"{stage}…"):
             self.show_progress(fraction, stage)
 
     def _warmed_up(self, _: None) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from napari.layers import Labels
-from qtpy.QtWidgets import QApplication, QMessageBox
+from qtpy.QtWidgets import QApplication
 
 from ...errors import InputError
 from ...files import formats
@@ -17,7 +17,7 @@ from ...progress import Listener
 from ...snippets import as_command, as_python
 from ..runs import MEASURES
 from ..source import SLICES, WHOLE
-from ..stacking import add_unselected
+from ..stacking import IMAGE_KEY, add_unselected, id_of
 from ..widgets.basics import Form, row
 from ..widgets.choosers import LayerChooser
 from ..widgets.table import Table
@@ -86,16 +86,12 @@ class SavePanel(Form):
         def report(outcome: Record | WouldReplace) -> None:
             if isinstance(outcome, Record):
                 self._dock.tell(f"Saved {', '.join(outcome.files.values())} and their record.")
-            elif self.may_replace(outcome):
+            elif self._dock.confirms(f"{outcome} Replace them?"):
                 self._dock.saver.start(lambda listener: run.save(path, True, listener), report)
             else:
                 self._dock.tell("Nothing was saved.")
 
         self._dock.start_saving(work, report)
-
-    def may_replace(self, clash: WouldReplace) -> bool:
-        answer = QMessageBox.question(self._dock, "Replace files?", f"{clash} Replace them?")
-        return answer == QMessageBox.StandardButton.Yes
 
     def ask_and_load(self) -> None:
         if path := self._dock.ask_to_open("Load a record", "Records (*.json)"):
@@ -111,7 +107,8 @@ class SavePanel(Form):
             return
         dock.parameters.set(record.method)
         dock.inputs.scope.setCurrentText(SLICES if record.slices else WHOLE)
-        source = dock.inputs.source()
+        source = dock.inputs.source().whole(dock.viewer)
+        dock.use_spacing(record.spacing, source)
         paths = {r: path.with_name(record.files[r]) for r in ("mask", "seeds") if r in record.files}
 
         def work(listener: Listener) -> dict[str, np.ndarray]:
@@ -123,9 +120,10 @@ class SavePanel(Form):
             layers: dict[str, Any] = {}
             for role, image in images.items():
                 if image.size != np.prod(source.grid):
-                    raise InputError(f"The record's {role} does not fit this image.")
+                    raise InputError(f"The record's {role} file does not fit this image.")
                 data = image.reshape(source.grid).astype(np.uint16)
                 layer = Labels(data, name=role, visible=role != "mask", **source.placement)
+                layer.metadata[IMAGE_KEY] = id_of(source.layer)
                 layers[role] = add_unselected(dock.viewer, layer)
             dock.repeat(record, layers)
 
@@ -138,12 +136,9 @@ class SavePanel(Form):
 
     def copy_command(self) -> None:
         request = self._dock.request()
-        source = request.source
-        self._copy(
-            as_command(
-                request.method, source.layer.source.path, source.slices_apart, self._masked()
-            )
-        )
+        source, spacing = request.source, request.given_spacing
+        path, slices = source.layer.source.path, source.slices_apart
+        self._copy(as_command(request.method, path, slices, spacing, self._masked()))
 
     def _masked(self) -> bool:
         return self._dock.inputs.masking.layer is not None

@@ -112,19 +112,19 @@ class SeedPanel(Form):
     def start_painting(self) -> None:
         if self.strokes.layer is None:
             source = self._dock.inputs.source()
-            self.use_strokes(source, np.zeros(source.grid, np.uint8))
+            self.use_strokes(source, np.zeros(source.shape, np.uint8))
         layer = self._viewer.layers.selection.active = self.strokes.layer
         layer.visible, layer.mode, layer.selected_label = True, "paint", self.classes.current
 
     def use_strokes(self, source: Source, strokes: np.ndarray, suggested: bool = False) -> None:
-        """In a new layer, so that earlier strokes are not lost."""
+        """In a new layer, so that earlier strokes are not lost, and one that spans every frame."""
         layer = Labels(
-            strokes.reshape(source.grid),
+            source.in_whole_image(strokes),
             name=f"{source.layer.name} {'suggested seeds' if suggested else 'strokes'}",
             colormap=label_colours({}),
             metadata={_SUGGESTED_KEY: suggested},
             visible=not suggested,
-            **source.placement,
+            **source.whole(self._viewer).placement,
         )
         self.strokes.choose(self._added(layer))
 
@@ -135,14 +135,28 @@ class SeedPanel(Form):
         elif self._active is not None:
             self._active.undo()
 
-    def clear(self) -> None:
-        """Undo brings the points back, and the strokes' layer stays in the list."""
+    def clear(self, source: Source) -> None:
+        """Undo brings the points back, and the strokes' layer stays in the list.
+
+        Seeds in other frames or slices remain in use.
+        """
         if self._active is not None:
-            self._active.clear()
-        if (strokes := self.strokes.layer) is not None:
-            strokes.visible = False
-            strokes.metadata.pop(IMAGE_KEY, None)
-            self.strokes.choose(None)
+            self._active.clear(self._viewer, source)
+        if (strokes := self.strokes.layer) is None:
+            return
+        strokes.visible = False
+        self.strokes.choose(None)
+        if strokes.metadata.pop(IMAGE_KEY, None) == id_of(source.layer):
+            self._carry_on(strokes, source)
+
+    def _carry_on(self, strokes: Labels, source: Source) -> None:
+        whole = source.whole(self._viewer)
+        if source.is_part and strokes.data.shape == whole.grid:
+            rest = strokes.data.copy()
+            rest[source.grid_window] = 0
+            if rest.any():
+                suggested = strokes.metadata.get(_SUGGESTED_KEY, False)
+                self.use_strokes(whole, rest.reshape(whole.shape), suggested)
 
     def release(self) -> None:
         self.points.choose(None)
@@ -185,7 +199,7 @@ class SeedPanel(Form):
 
         def show(loaded: tuple[SeedPoints, np.ndarray | None]) -> None:
             points, strokes = loaded
-            self.clear()
+            self.clear(source)
             self.classes.name(points.names)
             self.start_clicking().add(source, points)
             if strokes is not None:

@@ -30,6 +30,9 @@ class SkinDock(MethodDock):
         density = self.pixels_per_mm.value()
         return Scale.of([1 / density] * 2, "mm") if density else source.scale
 
+    def use_spacing(self, spacing: list[float] | None, source: Source) -> None:
+        self.pixels_per_mm.setValue(1 / spacing[-1] if spacing else 0)
+
     def headline(self, run: Run) -> str:
         return f"Done in {run.seconds:.2f} s."
 

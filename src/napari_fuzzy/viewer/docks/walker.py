@@ -12,12 +12,13 @@ from ...files.record import Record
 from ...progress import Listener
 from ...seed_points import BACKGROUND
 from ...walker.suggested import confident_cores
-from ..outputs import label_colours
+from .. import geometry
+from ..kept import KeptObjects
 from ..runs import Run
 from ..source import CURRENT, WHOLE, Source
-from ..stacking import ORIGIN_KEY, Origin, add_unselected
 from ..walks import Preview, Unseeded, Walks
 from ..widgets.basics import row
+from ..widgets.class_list import FIRST_CLASSES
 from .method import MethodDock
 from .seeding import SeedPanel
 
@@ -26,13 +27,17 @@ class WalkerDock(MethodDock):
     scopes = (WHOLE, CURRENT)
 
     def __init__(self, napari_viewer: Any) -> None:
-        self._walks, self._kept = Walks(), dict[Any, Labels]()
+        self._walks = Walks()
+        self._walked: Source | None = None
+        self._outdated = False  # whether the seeds have changed since the last run began
+        self._borrowed_classes = False  # from another dock's result, until that is kept
         super().__init__(napari_viewer)
         self.inputs.one_frame = True
         self.settings.addWidget(self.seeds.more)
         self.live.setText("Update as seeds change")
         self.live.setChecked(True)
         self.seeds.edited.connect(self._seeds_edited)
+        self.viewer.dims.events.point.connect(self._slider_moved)
         self.seeds.follow_image()
         if isinstance(active := self.viewer.layers.selection.active, Points):
             self.seeds.points.choose(active)
@@ -53,7 +58,7 @@ class WalkerDock(MethodDock):
     def inputs_changed(self) -> None:
         self.seeds.follow_image()
         if self.inputs.image.layer is None:
-            self._walks = Walks()
+            self._walks, self._walked = Walks(), None
         super().inputs_changed()
 
     def closing(self) -> None:
@@ -69,13 +74,18 @@ class WalkerDock(MethodDock):
         self.inputs.show_image()
         request, walks = self.request(), self._walks
         seeds = self.seeds.snapshot(request.source)
+        self._walked, self._outdated = request.source, False
         self.worker.start(lambda listener: walks.run(request, seeds, listener), self._show)
 
     def headline(self, run: Run) -> str:
         return f"Final, in {run.seconds:.2f} s. Click where it is wrong."
 
     def repeat(self, record: Record, layers: Mapping[str, Labels]) -> None:
-        self.seeds.clear()
+        if "seeds" in layers:  # in a time series, they show which frame was outlined
+            seeds = layers["seeds"]
+            voxel = np.unravel_index((seeds.data != 0).argmax(), seeds.data.shape)
+            geometry.slide_to(self.viewer, seeds, np.array(voxel))
+        self.seeds.clear(self.inputs.source())
         self.seeds.classes.name({entry["label"]: entry["name"] for entry in record.classes})
         self.seeds.strokes.choose(layers.get("seeds"))
         super().repeat(record, layers)
@@ -94,9 +104,14 @@ class WalkerDock(MethodDock):
         """Start from another dock's result, whose cores become suggested seeds."""
         self.inputs.image.choose(source.layer)
         self.inputs.level.setCurrentIndex(source.level)
-        self.inputs.scope.setCurrentText(CURRENT if source.is_slice else WHOLE)
-        self.seeds.clear()
+        self.inputs.scope.setCurrentText(
+            CURRENT if source.scope == CURRENT and source.is_part else WHOLE
+        )
+        self.seeds.clear(source)
         self.seeds.classes.name(names, replace=True)
+        self._borrowed_classes = True
+        if BACKGROUND not in names.values():  # Keep will take the selected class
+            self.seeds.classes.choose(max(names))
         self.seeds.use_strokes(source, seeds, suggested=True)
         self.seeds.start_clicking()
 
@@ -105,42 +120,43 @@ class WalkerDock(MethodDock):
             raise InputError("The outline is still being refined. Press Keep when it is final.")
         run = self.shown_run()
         source, result = run.request.source, run.result
+        if self._outdated or source.window != self.inputs.source().window:
+            raise InputError("The outline is not that of the seeds in view. Press Run first.")
         classes = dict(zip(result.label_values, result.class_names, strict=True))
         objects = [k for k, name in classes.items() if name != BACKGROUND]
         objects = objects if BACKGROUND in classes.values() else [self.seeds.classes.current]
-        kept = self._kept_layer(Source.of(self.viewer, source.layer, level=source.level))
-        target = kept.data[source.grid_window].reshape(source.shape)
-        first = int(kept.data.max()) + 1
-        for number, label in enumerate(objects, first):
-            target[(result.labels == label) & (target == 0)] = number  # earlier objects stay whole
-        kept.data[source.grid_window] = target.reshape(source.grid)
-        kept.refresh()
+        kept, numbers = KeptObjects(self.viewer, source), []
+        for label in objects:
+            twin = kept.twin_of(region := result.labels == label)
+            question = f"Most of this outline is already kept as number {twin}. Replace that?"
+            if number := kept.add(region, twin if twin and self.confirms(question) else 0):
+                numbers.append(f"{classes[label]} as number {number}")
+        if not numbers:
+            raise InputError("Nothing was kept, as the outline holds nothing new.")
         self.outputs(source).forget_edits()
         self.withdraw(source)
-        self.seeds.clear()
-        self.seeds.classes.choose(objects[0])
-        self.worker.cancel()  # the run that clearing the seeds has started would only hide this message
+        self.seeds.clear(source)
+        if self._borrowed_classes:
+            self.seeds.classes.name(FIRST_CLASSES, replace=True)
+        self.seeds.classes.choose(1 if self._borrowed_classes else objects[0])
+        self._borrowed_classes = False
+        self.worker.cancel()  # the run that clearing the seeds has started would hide this message
         self.tell(
-            f"Kept as number {first} in “{kept.name}”, which File > Save writes. Click in the next object."
+            f"Kept {', '.join(numbers)} in “{kept.layer.name}”, which File > Save writes. "
+            "Click in the next object."
         )
 
-    def _kept_layer(self, source: Source) -> Labels:
-        key = (source.layer.unique_id, source.level)
-        if key not in self._kept or self._kept[key] not in self.viewer.layers:
-            layer = Labels(
-                np.zeros(source.grid, np.uint16),
-                name=f"{source.layer.name} kept objects",
-                metadata={ORIGIN_KEY: Origin(source)},
-                colormap=label_colours({}, skip=2),  # not the colours of the two seed classes
-                opacity=0.5,
-                **source.placement,
-            )
-            self._kept[key] = add_unselected(self.viewer, layer)
-        return self._kept[key]
-
     def _seeds_edited(self) -> None:
+        self._outdated = True
         if self.inputs.image.layer is not None and self.live.isChecked():
             self.attempt(self.run)
+
+    def _slider_moved(self, event: Any) -> None:
+        image, walked = self.inputs.image.layer, self._walked
+        if walked is None or walked.layer is not image or not walked.is_part:
+            return
+        if image in self.viewer.layers and self.inputs.source().window != walked.window:
+            self.rerun_if_live()
 
     def _show(self, outcome: Unseeded | Preview | Run) -> Iterator[None]:
         if isinstance(outcome, Run):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from napari.layers import Image, Labels, Layer, Shapes
-from qtpy.QtCore import Signal
+from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QComboBox
 
 from ...measures.volumes import Scale
@@ -12,7 +12,7 @@ from ...method import Method
 from ..geometry import axis_roles
 from ..runs import Request
 from ..source import CURRENT, SLICES, WHOLE, Source, check_registered
-from ..stacking import id_of, is_input_image, reveal
+from ..stacking import belongs_elsewhere, gave_way, id_of, is_input_image, reveal
 from .basics import Form, narrowed, text_label
 
 _MOST_VOXELS_AT_FIRST = 64_000_000  # for a pyramid's first choice of level
@@ -69,7 +69,9 @@ class Inputs(Form):
         super().__init__()
         self._viewer, self._scopes = viewer, scopes
         self.one_frame = False
-        self._revealed = ""
+        self._previous: Image | None = None
+        self._newly_chosen = False
+        self._masks: dict[str, str] = {}  # by id: the mask that each image last had
         self.image = LayerChooser(viewer, is_input_image)
         self.masking = LayerChooser(
             viewer, lambda layer: isinstance(layer, Labels | Shapes), "None"
@@ -90,12 +92,13 @@ class Inputs(Form):
         for number, other in enumerate(self.others, 2):
             self.more.add(f"Channel {number}", other, "A co-registered image to use as well.")
         self.image.changed.connect(self._adapt)
-        self.image.activated.connect(lambda: self._reveal(self.image.layer))
+        self.image.activated.connect(lambda: self.show_image())
         for chooser in (self.masking, *self.others):
-            chooser.changed.connect(self.changed)
+            chooser.changed.connect(self._describe)
         for box in (self.scope, self.level):
             box.currentIndexChanged.connect(self._describe)
         viewer.layers.selection.events.active.connect(self._follow)
+        viewer.dims.events.order.connect(self._axes_rolled)
         self._follow()
         self._adapt()
 
@@ -112,20 +115,31 @@ class Inputs(Form):
         return Request(method, source, others, source.onto_grid(self.masking.layer), scale)
 
     def show_image(self) -> None:
-        """Only for a newly chosen image: after that, what is in view is the user's business."""
-        if self.image.layer is not None and id_of(self.image.layer) != self._revealed:
-            self._reveal(self.image.layer)
+        """Once for each choice of image: after that, what is in view is the user's business."""
+        image = self.image.layer
+        if image is not None and (self._newly_chosen or gave_way(self._viewer, image)):
+            self._newly_chosen = False
+            reveal(self._viewer, image)
 
-    def _reveal(self, image: Image) -> None:
-        self._revealed = id_of(image)
-        reveal(self._viewer, image)
+    def _swap_mask(self, previous: Image | None) -> None:
+        """A mask that was made for one image must not cut the next. The user's own stays."""
+        image, mask = self.image.layer, self.masking.layer
+        self._masks[id_of(previous)] = id_of(mask)
+        if mask is None or belongs_elsewhere(mask, image):
+            own = (x for x in self._viewer.layers if id_of(x) == self._masks.get(id_of(image)))
+            with QSignalBlocker(self):
+                self.masking.choose(next(own, None))
 
     def _follow(self, event: Any = None) -> None:
         if (active := self._viewer.layers.selection.active) is not None:
             self.image.choose(active)
 
     def _adapt(self) -> None:
-        layer = self.image.layer
+        layer, previous = self.image.layer, self._previous
+        self._previous, self._newly_chosen = layer, True
+        self._swap_mask(previous)
+        if previous is not None and previous not in self._viewer.layers:
+            self.show_image()
         shapes = [] if layer is None or not layer.multiscale else layer.level_shapes
         self.level.blockSignals(True)
         self.level.clear()
@@ -139,7 +153,14 @@ class Inputs(Form):
         self.show_row(self.scope, deep and len(self._scopes) > 1)
         self._describe()
 
+    def _axes_rolled(self, event: Any) -> None:
+        if self.scope.currentText() == CURRENT:
+            self._describe()
+
     def _describe(self) -> None:
-        known = self.image.layer is not None and self._viewer.dims.ndim >= self.image.layer.ndim
-        self.reading.setText(self.source().description() if known else "Open an image to begin.")
+        image, mask = self.image.layer, self.masking.layer
+        if image in self._viewer.layers and self._viewer.dims.ndim >= image.ndim:
+            self.reading.setText(self.source().description() + ", masked" * (mask is not None))
+        else:
+            self.reading.setText("Open an image to begin.")
         self.changed.emit()

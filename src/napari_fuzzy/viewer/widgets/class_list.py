@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableW
 from ...seed_points import BACKGROUND
 from ..outputs import colour_of
 
+FIRST_CLASSES = {1: "Object", 2: BACKGROUND}
 _MOST_ROWS_SHOWN = 6
 
 
@@ -34,7 +35,7 @@ class ClassList(QTableWidget):
         self.horizontalHeader().setStretchLastSection(True)
         self.cellClicked.connect(lambda row, _: self.choose(list(self.names)[row]))
         self.cellChanged.connect(self._rename)
-        self.name({1: "Object", 2: BACKGROUND})
+        self.name(FIRST_CLASSES)
 
     def name(self, names: Mapping[int, str], replace: bool = False) -> None:
         self.names = dict(sorted({**({} if replace else self.names), **names}.items()))
