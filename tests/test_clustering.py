@@ -77,6 +77,15 @@ def test_a_small_class_beside_two_broad_ones_is_found():
     np.testing.assert_allclose(segment(image, FCM()).centers, [50, 100, 170], atol=2)
 
 
+@pytest.mark.parametrize("shape", [(160, 150), (24, 40, 42)])
+def test_salt_takes_no_class_from_the_tissues_but_a_thin_line_does(shape):
+    image, truth = plateaus((20, 45, 60), shape)
+    salted = np.where(np.random.default_rng(1).random(shape) < 0.025, 100, image)
+    assert (segment(salted, SIFCM()).labels == truth).mean() > 0.95
+    image[..., 5::40] = 100
+    assert np.array_equal(segment(image, FCM()).labels == 3, image == 100)
+
+
 @pytest.mark.parametrize("channels", [1, 3])
 def test_many_well_separated_clusters_get_distinct_centres(channels):
     rng = np.random.default_rng(1)

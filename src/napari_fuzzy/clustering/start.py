@@ -10,12 +10,14 @@ from ..kernels import kernel
 from ..padding import equal_to
 from ..volume import USUAL_RANGE
 from .features import Features
-from .nearest import recentred
+from .nearest import nearest_center, recentred
 from .tile import POINTWISE, Tile
 from .triangles import triangle_centers
+from .windows import Windows
 
 _ANY_RANGE = (-1e4, 1e4)  # squares and their sums stay finite in float32
 _PROTOTYPES = 96
+_SMALL = 0.06  # of the voxels
 _SPLIT_NOISE = 2.6  # halving pure noise puts the first centres 2.3 standard deviations apart
 
 
@@ -53,7 +55,32 @@ def first_centers(features: Features, sample: Tile, classes: int, start: str) ->
                 "Ask for fewer classes."
             )
     centers = triangle_centers(values, classes) if start == "triangles" else None
-    return spread_centers(values, classes) if centers is None else centers
+    if centers is None:
+        centers = _without_specks(features, values, spread_centers(values, classes))
+    return centers
+
+
+def _without_specks(features: Features, values: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    """Salt and pepper pass for small classes. They keep a centre only if that fits better."""
+    owner = nearest_center(values, centers)
+    small = np.flatnonzero(np.bincount(owner, minlength=len(centers)) < _SMALL * len(owner))
+    if not small.size or not len(windows := Windows.of(features, 1 << 11)):
+        return centers
+    labels = nearest_center(windows.values.reshape(len(values), -1), centers)
+    labels = labels.reshape(len(windows), -1)
+    middle = labels[:, labels.shape[1] // 2]
+    company = (labels == middle[:, None]).sum(axis=1) - 1  # even a thin line has two neighbours
+    specks = [k for k in small if k in middle and company[middle == k].mean() < 1.5]
+    rest = values[:, ~np.isin(owner, specks)]
+    if not specks or _distinct(rest, len(centers)) < len(centers):
+        return centers
+    return min(centers, spread_centers(rest, len(centers)), key=lambda c: _misfit(values, c))
+
+
+def _misfit(values: np.ndarray, centers: np.ndarray) -> float:
+    """FCM's objective for m = 2."""
+    squares = ((values - centers[:, :, None]) ** 2).sum(axis=1)
+    return float((1 / (1 / (squares + 1e-12)).sum(axis=0)).sum())
 
 
 def spread_centers(values: np.ndarray, classes: int) -> np.ndarray:
