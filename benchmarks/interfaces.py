@@ -4,6 +4,7 @@ Needs a display. Each row also gives the time with other parameters, and the GUI
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -51,40 +52,41 @@ def main():
     parser.add_argument("size", choices=["small", "colour", "volume", "tenfold"])
     parser.add_argument("methods", nargs="*", default=list(METHODS))
     parser.add_argument("--python-only", action="store_true")
+    parser.add_argument("--first-run", action="store_true", help="the command, nothing compiled")
     options = parser.parse_args()
     image, seeds = scene(options.size)
     with tempfile.TemporaryDirectory() as folder:
         for name, array in (("image", image), ("seeds", seeds)):
             tifffile.imwrite(Path(folder) / f"{name}.tif", array)
         for name in options.methods:
-            method = METHODS[name]()
-            other = replace(method, **{k: v for k, v in OTHER.items() if k in method.parameters()})
-            run = partial(
-                segment,
-                image,
-                seeds=seeds if method.seeded else None,
-                channel_axis=-1 if image.ndim > seeds.ndim else None,
-            )
-            warm_up(method, None)
+            if options.first_run:
+                print(f"{name}: {by_command(name, folder, NUMBA_CACHE_DIR=f'{folder}/{name}')}")
+                continue
             try:
-                line = f"Python {once(partial(run, method))[1]:.3f}"
-            except InputError:
+                figures = [in_python(name, image, seeds)]
+            except InputError as error:
+                print(f"{name}: {error}")
                 continue
             if not options.python_only:
-                line += f", other parameters {once(partial(run, other))[1]:.3f}"
-                words = (
-                    f"-m napari_fuzzy segment {name} image.tif -o {name}"
-                    + " --seeds seeds.tif" * method.seeded
-                )
-                call = partial(
-                    subprocess.run,
-                    [sys.executable, *words.split()],
-                    cwd=folder,
-                    check=True,
-                    capture_output=True,
-                )
-                line += f", command {once(call)[1]:.2f}, {in_dock(name, image, seeds)}"
-            print(f"{name}: {line}", flush=True)
+                figures += [by_command(name, folder), in_dock(name, image, seeds)]
+            print(f"{name}: {', '.join(figures)}", flush=True)
+
+
+def in_python(name, image, seeds):
+    method = METHODS[name]()
+    other = replace(method, **{k: v for k, v in OTHER.items() if k in method.parameters()})
+    channel_axis = -1 if image.ndim > seeds.ndim else None
+    run = partial(segment, image, seeds=seeds if method.seeded else None, channel_axis=channel_axis)
+    warm_up(method, None)
+    usual, changed = (once(partial(run, m))[1] for m in (method, other))
+    return f"Python {usual:.3f}, other parameters {changed:.3f}"
+
+
+def by_command(name, folder, **environment):
+    words = f"-m napari_fuzzy segment {name} image.tif -o out/{name}"
+    line = [sys.executable, *(words + " --seeds seeds.tif" * METHODS[name].seeded).split()]
+    options = {"cwd": folder, "env": os.environ | environment, "capture_output": True}
+    return f"command {once(partial(subprocess.run, line, check=True, **options))[1]:.2f}"
 
 
 def in_dock(name, image, seeds):

@@ -58,19 +58,24 @@ def showing(image):
     return viewer
 
 
+def cancelling(dock, seconds):
+    """The longest wait from Cancel to the thread's end, at six moments of a run this long."""
+    waits = []
+    for share in np.linspace(0.05, 0.7, 6):
+        dock.run()
+        Stopwatch.pause(share * seconds)
+        dock.cancel()
+        waits.append(Stopwatch.until(lambda: not dock.worker._thread.is_alive())[0])
+    return max(waits)
+
+
 def runs(name, image):
     viewer = showing(image)
     dock = open_dock(viewer, name)
     Stopwatch.settle(dock)
     first, again = (np.round(Stopwatch.time(dock, dock.run), 3) for _ in range(2))
-    waits = []
-    for share in np.linspace(0.05, 0.7, 6):
-        dock.run()
-        Stopwatch.pause(share * again[0])
-        dock.cancel()
-        waits.append(Stopwatch.until(lambda: not dock.worker._thread.is_alive())[0])
     print(
-        f"{name}: seconds and stall {first}, on a rerun {again}; Cancel ends the thread in {max(waits):.3f} s"
+        f"{name}: seconds and stall {first}, on a rerun {again}; Cancel ends the thread in {cancelling(dock, again[0]):.3f} s"
     )
     viewer.window.remove_dock_widget(dock)
     viewer.close()
@@ -96,7 +101,8 @@ def clicks(name, image, seeds):
             labels.events.set_data.disconnect(note)
             figures.append([shown[0] - began, seconds, stall])
     print(
-        f"{name} on {image.shape}: median to the slice, to the end, and stall {np.median(figures, axis=0).round(3)}"
+        f"{name} on {image.shape}: median to the slice, to the end, and stall {np.median(figures, axis=0).round(3)};"
+        f" Cancel ends the thread in {cancelling(dock, seconds):.3f} s"
     )
     viewer.window.remove_dock_widget(dock)
     viewer.close()

@@ -1,18 +1,13 @@
-"""The walker dock's seed controls: classes, points, brush strokes, and their CSV."""
+"""The walker dock's seed controls: classes, points and brush strokes."""
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from napari.layers import Labels, Layer, Points
 from qtpy.QtCore import Signal
 
-from ...errors import InputError
-from ...files.atomic import staging
-from ...files.seed_table import read_seeds, write_seeds
-from ...progress import Listener
 from ...seed_points import SeedPoints
 from ..outputs import label_colours
 from ..seed_layer import SeedLayer, new_points
@@ -22,12 +17,12 @@ from ..walks import Seeds
 from ..widgets.basics import Form, row
 from ..widgets.choosers import LayerChooser
 from ..widgets.class_list import ClassList
+from .seed_files import SeedFiles
 
 if TYPE_CHECKING:
     from .walker import WalkerDock
 
 _SUGGESTED_KEY = "napari_fuzzy_suggested"
-_MOST_LOOSE_POINTS = 200  # more single voxels than this in a CSV were brush strokes
 
 
 class SeedPanel(Form):
@@ -44,39 +39,19 @@ class SeedPanel(Form):
         self.strokes = LayerChooser(
             self._viewer, lambda layer: isinstance(layer, Labels) and not is_output(layer), "None"
         )
-        make = dock.button
+        self.files, make = SeedFiles(dock), dock.button
+        click = make("Click", "Place seeds by clicking on the image.", self.start_clicking)
+        brush = make("Brush", "Paint seeds with a brush.", self.start_painting)
+        undo = make("Undo", "Undo the last change to the seeds (Ctrl+Z).", self.undo)
         self.rows.addRow(self.classes)
-        self.rows.addRow(
-            row(
-                make("Click", "Place seeds by clicking on the image.", self.start_clicking),
-                make("Brush", "Paint seeds with a brush.", self.start_painting),
-                make("Undo", "Undo the last change to the seeds (Ctrl+Z).", self.undo),
-                make(
-                    "+ Class",
-                    "Add a class.",
-                    lambda: self.classes.choose(max(self.classes.names) + 1),
-                ),
-            )
-        )
+        self.rows.addRow(row(click, brush, undo, make("+ Class", "Add a class.", self.classes.add)))
+        auto = make("Auto", "Seed each class from a cluster's core.", dock.seed_automatically)
+        save = make("Save…", "Save the seeds as CSV.", self.files.ask_and_save)
+        load = make("Load…", "Replace the seeds from CSV. Undo restores.", self.files.ask_and_load)
         self.more = Form()
         self.more.add("Points", self.points, "The points layer that holds the seeds.")
         self.more.add("Strokes", self.strokes, "A labels layer whose strokes are seeds too.")
-        self.more.add(
-            "Seeds",
-            row(
-                make(
-                    "Auto",
-                    "Seed the confident cores of as many clusters as classes.",
-                    dock.seed_automatically,
-                ),
-                make("Save…", "Save the seeds as CSV.", self.ask_and_save),
-                make(
-                    "Load…",
-                    "Load seeds from CSV, in place of these. Undo restores the points.",
-                    self.ask_and_load,
-                ),
-            ),
-        )
+        self.more.add("Seeds", row(auto, save, load))
         self.points.changed.connect(lambda: dock.attempt(self._adopt_points))
         self.strokes.changed.connect(self._adopt_strokes)
         self.classes.chosen.connect(self._use_class)
@@ -161,51 +136,6 @@ class SeedPanel(Form):
     def release(self) -> None:
         self.points.choose(None)
         self.strokes.choose(None)
-
-    def ask_and_save(self) -> None:
-        if path := self._dock.ask_to_save("Save the seeds", "seeds.csv", "CSV (*.csv)"):
-            self.save(path)
-
-    def save(self, path: Path) -> None:
-        source = self._dock.whole_source()
-        seeds = self.snapshot(source)
-
-        def work(listener: Listener) -> None:
-            geometry = source.file_geometry()
-            with staging(path.parent, overwrite=True) as scratch:
-                write_seeds(
-                    scratch / path.name, seeds.as_points(), geometry if geometry.unit else None
-                )
-
-        self._dock.start_saving(work, lambda _: self._dock.tell(f"Saved {path.name}."))
-
-    def ask_and_load(self) -> None:
-        if path := self._dock.ask_to_open("Load seeds", "CSV (*.csv *.tsv *.txt)"):
-            self.load(path)
-
-    def load(self, path: Path) -> None:
-        source = self._dock.whole_source()
-
-        def work(listener: Listener) -> tuple[SeedPoints, np.ndarray | None]:
-            geometry = source.file_geometry()
-            points = read_seeds(path, source.shape, geometry if geometry.unit else None)
-            if not len(points.classes):
-                raise InputError(f"{path.name} holds no seeds.")
-            single = points.radii == 0
-            if single.sum() <= _MOST_LOOSE_POINTS:
-                return points, None
-            strokes = points.only(single).painted(np.zeros(source.shape, np.uint8), source.spacing)
-            return points.only(~single), strokes
-
-        def show(loaded: tuple[SeedPoints, np.ndarray | None]) -> None:
-            points, strokes = loaded
-            self.clear(source)
-            self.classes.name(points.names)
-            self.start_clicking().add(source, points)
-            if strokes is not None:
-                self.use_strokes(source, strokes)
-
-        self._dock.errands.start(work, show)
 
     def _is_painting(self) -> bool:
         strokes = self.strokes.layer

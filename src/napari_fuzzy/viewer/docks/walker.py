@@ -66,10 +66,6 @@ class WalkerDock(MethodDock):
         self.seeds.release()
         self._walks = Walks()
 
-    def whole_source(self) -> Source:
-        """At full resolution, which is what a seeds file refers to."""
-        return Source.of(self.viewer, self.inputs.image.layer, one_frame=True)
-
     def run(self) -> None:
         self.inputs.show_image()
         request, walks = self.request(), self._walks

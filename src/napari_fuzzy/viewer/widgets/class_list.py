@@ -59,6 +59,9 @@ class ClassList(QTableWidget):
         if new := {int(k): f"Class {k}" for k in numbers if k not in self.names}:
             self.name(new)
 
+    def add(self) -> None:
+        self.choose(max(self.names) + 1)
+
     def choose(self, number: int) -> None:
         self.include([number])
         self.current = number
