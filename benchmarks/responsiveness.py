@@ -75,7 +75,8 @@ def runs(name, image):
     Stopwatch.settle(dock)
     first, again = (np.round(Stopwatch.time(dock, dock.run), 3) for _ in range(2))
     print(
-        f"{name}: seconds and stall {first}, on a rerun {again}; Cancel ends the thread in {cancelling(dock, again[0]):.3f} s"
+        f"{name}: seconds and stall {first}, on a rerun {again};"
+        f" Cancel ends the thread in {cancelling(dock, again[0]):.3f} s"
     )
     viewer.window.remove_dock_widget(dock)
     viewer.close()

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from scenes import plateaus
+from scenes import dice, plateaus
 from scipy import ndimage
 
 from napari_fuzzy import (
@@ -69,6 +69,13 @@ def test_a_tiny_bright_object_on_a_plain_background_is_a_class(noise, side):
     if noise and side == 1000:
         found[50:80, 50:80] = True
     assert np.array_equal(segment(image + 200 * found, FCM(classes=2)).labels == 2, found)
+
+
+@pytest.mark.parametrize("name", ["sfcm", "sifcm", "sifcm_cityblock", "flicm"])
+def test_the_spatial_methods_hold_a_small_object_in_noise(name):
+    disc = np.hypot(*(np.indices((96, 96)) - 48)) <= 4
+    image = 100 + 100 * disc + np.random.default_rng(0).normal(0, 10, disc.shape)
+    assert dice(segment(image, METHODS[name](classes=2)).labels == 2, disc) > 0.9
 
 
 def test_a_small_class_beside_two_broad_ones_is_found():

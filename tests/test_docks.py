@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import zarr
 from qtpy.QtWidgets import QApplication
-from scenes import plateaus
+from scenes import head, plateaus
 
-from napari_fuzzy import METHODS, SIFCM, segment
+from napari_fuzzy import METHODS, SIFCM, read, segment
 from napari_fuzzy.samples import phantom
 from napari_fuzzy.viewer import docks
 
@@ -316,3 +316,26 @@ def test_compare_sorts_exports_shows_differences_and_adopts(user, tmp_path, answ
 @pytest.mark.parametrize("key", ["phantom", "lesion", "cameraman", "coins"])
 def test_samples_open(user, key):
     assert user.viewer.open_sample("napari-fuzzy", key)[-1].data.std() > 0
+
+
+def test_zarr_and_half_precision_layers_serve_as_masks_and_save(user, tmp_path):
+    image, truth = phantom((20, 24))
+    mask = user.viewer.add_labels(zarr.array(truth - 1))
+    user.viewer.add_image(zarr.array(image.astype(np.float16))).save(str(tmp_path / "a.nii"))
+    np.testing.assert_allclose(read(tmp_path / "a.nii")[0].data, image, atol=1e-3)
+    dock = user.open("fcm")
+    dock.inputs.masking.choose(mask)
+    user.press(dock, "Run")
+    assert np.array_equal(dock.last.result.mask, truth > 1)
+
+
+def test_a_brain_mask_corrected_on_one_slice_holds_only_there(user):
+    user.viewer.add_image(head(96)[0])
+    dock = user.open("brain_tissue")
+    dock.inputs.scope.setCurrentText("Current slice")
+    user.press(dock, "Run")
+    user.layer("brain_tissue brain mask").data[0, 40:44, 30:34] = 0
+    user.press(dock, "Run")
+    assert not dock.last.result.labels[40:44, 30:34].any()
+    user.viewer.dims.set_point(0, 50)
+    assert "Done" in user.press(dock, "Run") and dock.last.result.labels[40:44, 30:34].all()

@@ -63,3 +63,12 @@ def test_a_record_and_a_command_carry_the_photographs_scale(user, tmp_path):
     user.viewer.add_image(drawn_lesion((128, 192))[0])
     dock.saving.load(tmp_path / "a_record.json")
     assert user.wait(dock).last.measurements == measured
+
+
+def test_a_second_channel_stays_with_its_image(user, images):
+    dock = user.open("fcm")
+    dock.inputs.others[0].choose(images[0])
+    assert "with “" in dock.inputs.reading.text()
+    for image, shape in ((user.viewer.add_image(phantom((40, 44))[0]), (3,)), (images[1], (3, 2))):
+        run_on(user, dock, image)
+        assert dock.last.result.centers.shape == shape

@@ -230,3 +230,18 @@ def test_refining_clusters_keeps_the_bright_one_and_then_restores_the_classes(us
     assert "Kept Class 2" in user.press(walker, "Keep")
     assert dice(user.layer("image kept objects").data == 1, truth) > 0.95
     assert walker.seeds.classes.names == {1: "Object", 2: "Background"}
+
+
+def test_undo_and_redo_pass_only_through_states_that_the_user_made(user, seeded, tmp_path):
+    dock, points, _ = seeded
+    dock.seeds.files.save(tmp_path / "seeds.csv")
+    user.wait(dock)
+    points.add([3, 3])
+    dock.seeds.files.load(tmp_path / "seeds.csv")
+    user.wait(dock)
+    states = [[], [1], [1, 2, 2, 2, 2], [1, 2, 2, 2, 2, 2], [1, 2, 2, 2, 2]]
+    for key, expected in (("Z", states[-2::-1]), ("Y", states[1:])):
+        for classes in expected:
+            user.key(key, Qt.KeyboardModifier.ControlModifier)
+            user.wait(dock)
+            assert points.features["class"].tolist() == classes

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from .parallel import thread_count
 from .progress import Progress
 
@@ -11,6 +13,11 @@ def as_lazy(array: Any) -> Any:
     import dask.array as da
 
     return array if isinstance(array, da.Array) else da.from_array(array, name=False)
+
+
+def as_array(array: Any) -> Any:
+    """NumPy stays NumPy. Zarr and its like, which cannot be reshaped, become dask."""
+    return array if isinstance(array, np.ndarray) else as_lazy(array)
 
 
 def compute(collections: Any, progress: Progress) -> Any:

@@ -40,7 +40,7 @@ def equal_to(volume: Volume, value: np.ndarray) -> np.ndarray:
 def without(volume: Volume, value: np.ndarray) -> Volume:
     """Drop the voxels of this value that are joined to the border. Enclosed ones stay."""
     padding = reachable(equal_to(volume, value), border_indices(volume.mask.shape))
-    shown = ", ".join(f"{level:g}" for level in value.astype(float))
+    shown = ", ".join(f"{level:zg}" for level in value.astype(float))
     note = f"Left out the padding (value {shown}). To include it, give a mask that covers it."
     return replace(volume, mask=volume.mask ^ padding, notes=(*volume.notes, note))
 

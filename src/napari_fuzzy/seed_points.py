@@ -19,6 +19,10 @@ class SeedPoints:
     radii: np.ndarray  # in voxels of the last axis, as napari sizes points; 0 is one voxel
     names: dict[int, str] = field(default_factory=dict)
 
+    @classmethod
+    def none(cls, axes: int) -> "SeedPoints":
+        return cls(np.empty((0, axes)), np.empty(0, int), np.empty(0))
+
     def only(self, chosen: np.ndarray) -> "SeedPoints":
         return SeedPoints(
             self.positions[chosen], self.classes[chosen], self.radii[chosen], self.names

@@ -14,11 +14,14 @@ from ..volume import Volume
 from .bias import bias_images, class_bias
 from .features import Features
 from .iteration import Fit, converge_on_sample, sample_size
+from .nearest import nearest_center
 from .start import first_centers, survey
+from .tile import Tile
 
 if TYPE_CHECKING:
     from .base import Clustering
 
+_CAPTURED = 10  # times as many voxels as a class began with
 _MERGED = 0.005  # of the intensity range
 
 
@@ -54,12 +57,21 @@ def fitted(method: Clustering, features: Features, progress: Progress) -> Fit:
     sample = features.sample(sample_size(features.volume))
     centers = first_centers(features, sample, method.classes, method.start)
     if (forerunner := method.forerunner()) is not None:
-        centers = converge_on_sample(forerunner, sample, centers, progress.part(0, 0.1)).state
+        moved = converge_on_sample(forerunner, sample, centers, progress.part(0, 0.1)).state
+        # A large class's tail can capture a small one's centre, which the method itself may hold.
+        if _rarest(sample, moved) < _CAPTURED * _rarest(sample, centers):
+            centers = moved
     fit = method.converge(features, sample, method.first_state(centers), progress.part(0.1, 1))
     order = np.argsort(fit.state[:, : centers.shape[1]].sum(axis=1), kind="stable")
     if (np.diff(order) > 0).all():
         return fit
     return replace(fit, state=fit.state[order], membership=fit.membership[order])
+
+
+def _rarest(sample: Tile, centers: np.ndarray) -> float:
+    """How many of the sample's voxels the smallest class has."""
+    owner = nearest_center(sample.pixels, centers)
+    return float(np.bincount(owner, sample.counted, len(centers)).min())
 
 
 def notes_on(method: Clustering, fit: Fit, channels: int) -> tuple[str, ...]:

@@ -27,6 +27,7 @@ _MODULES = {
     ".tiff": "pictures",
     ".zarr": "chunked",
 }
+_STORED_AS = {"bool": np.uint8, "float16": np.float32}  # types that the formats lack
 _WRITTEN_AS = {"": ".nii.gz", ".dcm": ".nii.gz", ".jpg": ".png", ".jpeg": ".png"}
 
 
@@ -110,7 +111,8 @@ def start_writing(path: Path, array: Any, geometry: Geometry) -> Any:
     if extension in _WRITTEN_AS:
         known = ", ".join(end for end in _MODULES if end not in _WRITTEN_AS)
         raise InputError(f"Cannot write {path.name}. Use one of {known}.")
-    array = array.astype(np.uint8) if array.dtype == bool else array
+    if array.dtype.name in _STORED_AS:
+        array = array.astype(_STORED_AS[array.dtype.name])
     if extension != ".zarr" and not isinstance(array, np.ndarray):
         require_memory(3 * array.nbytes, f"Writing {path.name}", "Save it as .zarr instead.")
         array = np.asarray(array)

@@ -14,6 +14,7 @@ from ..files import formats
 from ..files.geometry import Geometry
 from ..files.saving import save_image
 from ..files.scan import Scan
+from ..lazy import as_array
 from .geometry import GEOMETRY_KEY, between, placement_of_file
 from .outputs import PALETTE, label_colours
 from .source import file_geometry_of
@@ -54,7 +55,7 @@ def _layer_data(scan: Scan) -> LayerData:
 def write_layer(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:
     """File > Save. napari's dialog has asked before it names an existing file."""
     metadata = attributes["metadata"]
-    data = data[0] if attributes.get("multiscale") else data
+    data = as_array(data[0] if attributes.get("multiscale") else data)
     if (origin := metadata.get(ORIGIN_KEY)) is not None and data.shape == origin.source.grid:
         geometry = origin.source.file_geometry()
         data = origin.source.in_whole_image(data.reshape(origin.source.shape)).reshape(

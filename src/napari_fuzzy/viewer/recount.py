@@ -32,6 +32,9 @@ class Recount(QObject):
             if now:
                 self._changed()
 
+    def watches(self, layer: Any) -> bool:
+        return self._watched is not None and self._watched[0] is layer
+
     def stop(self) -> None:
         self._soon.stop()
         self._worker.cancel()

@@ -75,7 +75,7 @@ class SeedLayer(QObject):
         # One edit fires several events, some of them before the layer is consistent.
         self._settle = QTimer(self, singleShot=True, interval=0, timeout=self._note_edit)
         self._events = [layer.events.data, layer.events.set_data, layer.events.features]
-        self._dragging = False
+        self._dragging = self._restoring = False
         self._keys = {"Control-Z": self.undo, "Control-Shift-Z": self.redo, "Control-Y": self.redo}
         self._keys |= {str(k): lambda k=k: self.class_chosen.emit(k) for k in range(1, 10)}
 
@@ -112,26 +112,26 @@ class SeedLayer(QObject):
             voxels[here][:, source.space].round(6), self.classes[here], radii[here].round(6)
         )
 
-    def add(self, source: Source, points: SeedPoints) -> None:
+    def replace(self, viewer: Any, source: Source, points: SeedPoints) -> None:
+        """As one step to undo. Points in other frames or slices stay."""
         voxels = np.zeros((len(points.classes), len(source.grid)))
         voxels[:, source.space] = points.positions
-        matrix = geometry.between(source.layer, self.layer, len(source.grid)) @ source.to_layer
-        now, sizes = self._state(), 2 * points.radii * self._size_per_voxel(source)
-        features = pd.concat(
-            [now.features, pd.DataFrame({"class": points.classes})], ignore_index=True
+        ndim = min(self.layer.ndim, len(source.grid))
+        on_image = geometry.mapped(source.to_layer, voxels)[:, -ndim:]
+        data = np.zeros((len(voxels), self.layer.ndim))
+        data[:, -ndim:] = geometry.mapped(
+            geometry.between(source.layer, self.layer, ndim), on_image
         )
+        sizes = 2 * points.radii * self._size_per_voxel(source)
+        now, stay = self._state(), ~self._located(viewer, source)[1]
+        features = [now.features[stay], pd.DataFrame({"class": points.classes})]
         self._restore(
             _State(
-                np.vstack([now.data, geometry.mapped(matrix, voxels)]),
-                np.r_[now.size, sizes],
-                features,
+                np.vstack([now.data[stay], data]),
+                np.r_[now.size[stay], sizes],
+                pd.concat(features, ignore_index=True),
             )
         )
-        self._note_edit()
-
-    def clear(self, viewer: Any, source: Source) -> None:
-        """Points in other frames or slices stay."""
-        self.layer.remove(np.flatnonzero(self._located(viewer, source)[1]).tolist())
         self._note_edit()
 
     def undo(self) -> None:
@@ -171,8 +171,10 @@ class SeedLayer(QObject):
 
     def _restore(self, state: _State) -> None:
         self.layer.selected_data = set()
+        self._restoring = True  # until all three are set, the layer is in no state worth noting
         self.layer.data = state.data.copy()
         self.layer.features, self.layer.size = state.features.copy(), state.size.copy()
+        self._restoring = False
         self._recolour()
         self.use_class(self.current)
 
@@ -181,6 +183,8 @@ class SeedLayer(QObject):
             self.layer.face_color = [colour_of(number) for number in self.classes]
 
     def _touched(self, event: Any) -> None:
+        if self._restoring:
+            return
         if event.type == "data":
             self._dragging = str(event.action).endswith("ing")  # a drag is one edit, at its end
             if str(event.action) == "added" and len(self.layer.features) == len(self.layer.data):

@@ -12,7 +12,7 @@ from napari.layers import Image, Labels, Layer, Shapes
 from ..errors import InputError
 from ..files import formats
 from ..files.geometry import Geometry
-from ..lazy import as_lazy
+from ..lazy import as_array
 from ..measures.volumes import Scale
 from ..memory import require_memory
 from . import geometry
@@ -153,7 +153,7 @@ class Source:
 
     def image(self) -> Any:
         """Shaped like a result, then channels if there are any. A lazy layer stays lazy."""
-        data = self.data if isinstance(self.data, np.ndarray) else as_lazy(self.data)
+        data = as_array(self.data)
         data = data[self.window][..., :3] if data.ndim > len(self.roles) else data[self.window]
         if "channel" in self.roles:
             data = np.moveaxis(data, self.roles.index("channel"), -1)
@@ -169,7 +169,7 @@ class Source:
             inverse = np.linalg.inv(matrix)
             outlines = [geometry.mapped(inverse, o[:, -ndim:]) for o in outlines_of(layer)]
             return lambda: self._spread(rasterised(outlines, self.grid[-ndim:]))
-        data = layer.data[0] if layer.multiscale else layer.data
+        data = as_array(layer.data[0] if layer.multiscale else layer.data)
         if layer.ndim > ndim and np.prod(data.shape[:-ndim]) > 1:
             raise InputError(f"The layer “{layer.name}” has more axes than the image.")
         return lambda: self._spread(

@@ -39,10 +39,18 @@ class BrainDock(MethodDock):
         return [self.table, row(self.tissue, surface, export), *super().result_controls()[::2]]
 
     def request(self) -> Request:
-        outputs = self.outputs(self.inputs.source())
-        if self.inputs.masking.layer is None and outputs.is_edited(BRAIN_MASK):
-            self.inputs.masking.choose(outputs.get(BRAIN_MASK))  # the user has corrected our mask
+        source, masking = self.inputs.source(), self.inputs.masking
+        found = self.outputs(source).get(BRAIN_MASK)
+        if found is not None and masking.layer in (None, found):
+            # A correction of our mask holds for the slice or volume that it was made on.
+            fits = found.metadata[ORIGIN_KEY].source.window == source.window
+            corrected = masking.layer is found or self.outputs(source).is_edited(BRAIN_MASK)
+            masking.choose(found if fits and corrected else None)
         return super().request()
+
+    def inputs_changed(self) -> None:
+        super().inputs_changed()
+        self._show_tissue()
 
     def show_run(self, run: Run) -> Iterator[None]:
         yield from super().show_run(run)
@@ -73,7 +81,10 @@ class BrainDock(MethodDock):
             raise InputError("A surface needs a single 3D volume.")
 
         def work(listener: Listener) -> tuple[np.ndarray, np.ndarray]:
-            membership = np.pad(run.result.membership[label - 1], 1)
+            own, result = run.result.labels == label, run.result
+            agreed = result.membership[label - 1] >= result.membership.max(axis=0)
+            agreed = (agreed & result.mask) == own  # all but where the user has painted
+            membership = np.pad(np.where(agreed, result.membership[label - 1], own), 1)
             if membership.max() <= 0.5:
                 raise InputError(f"There is no {TISSUES[label - 1]} in this result.")
             step = int(
@@ -84,6 +95,8 @@ class BrainDock(MethodDock):
 
         def show(mesh: tuple[np.ndarray, np.ndarray]) -> None:
             self._leave_surface()
+            if self._surface in self.viewer.layers:
+                self.viewer.layers.remove(self._surface)
             put_away(self.viewer.layers, "surface")
             self.viewer.dims.ndisplay = 3
             surface = Surface(
@@ -100,8 +113,8 @@ class BrainDock(MethodDock):
         self.errands.start(work, show)
 
     def _leave_surface(self, event: Any = None) -> None:
-        if self._surface is not None:
-            self._surface.visible, self._surface = False, None
+        if self._surface is not None and (event is None or event.value == 2):
+            self._surface.visible = False
             bring_back(self.viewer.layers, "surface")
 
     def _show_tissue(self) -> None:

@@ -1,7 +1,7 @@
 """Several methods on one image, side by side."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -121,9 +121,8 @@ class CompareDock(Dock):
         self.viewer.fit_to_view()
         self.table.fill([entry.row for entry in entries], helps=dict(MEASURES.values()))
         self._show_own_table()
-        self.tell(
-            "Click a heading to sort. Without a reference, no measure here shows which is right."
-        )
+        caution = " Without a reference, no measure here shows which is right."
+        self.tell("Click a heading to sort." + caution * ("Dice" not in entries[0].row))
 
     def _show_own_table(self) -> None:
         image = self.inputs.image.layer
@@ -144,7 +143,7 @@ class CompareDock(Dock):
         self.viewer.canvas.grid.enabled = False
         self.viewer.fit_to_view()
         dock = open_dock(self.viewer, entry.method.name)
-        dock.inputs.image.choose(entry.source.layer)
+        dock.inputs.take_part(replace(entry.source, scope=WHOLE))  # a slice was only the trial
         for theirs, ours in zip(
             (dock.inputs.masking, *dock.inputs.others),
             (self.inputs.masking, *self.inputs.others),
@@ -158,9 +157,10 @@ class CompareDock(Dock):
         first, second = self._selected(2)
 
         def show(differs: np.ndarray) -> None:
-            self._outputs.show_labels(
+            layer = self._outputs.show_labels(
                 first.source, differs * np.uint8(7), {7: ""}, "disagreement", opacity=1
             )
+            layer.visible = True
             self.viewer.fit_to_view()
             names = f"{first.method.name} and {second.method.name}"
             self.tell(f"{names} disagree on {np.count_nonzero(differs):,} voxels.")

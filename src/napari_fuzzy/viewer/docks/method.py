@@ -124,6 +124,7 @@ class MethodDock(Dock):
     def inputs_changed(self) -> None:
         if self.inputs.image.layer is not self._image:  # merely choosing one does not segment it
             self._image = self.inputs.image.layer
+            self.suggestion.hide()
             self.show_figures()
             if (run := self.last) is not None:
                 self._recount.watch(self.outputs(run.request.source).get("labels"), run, now=True)
@@ -278,6 +279,8 @@ class MethodDock(Dock):
     def _forget_removed(self, event: Any) -> None:
         self._outputs.pop(event.value, None)
         self._runs.pop(event.value, None)
+        if self._recount.watches(event.value):  # its edits have gone with it
+            self.show_figures()
 
     def _show_compiling(self, fraction: float, stage: str) -> None:
         if stage == COMPILING and self.status.text() in ("", f"{stage}…"):

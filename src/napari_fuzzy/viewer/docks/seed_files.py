@@ -58,9 +58,9 @@ class SeedFiles:
 
         def show(loaded: tuple[SeedPoints, np.ndarray | None]) -> None:
             (points, strokes), seeds = loaded, self._dock.seeds
-            seeds.clear(source)
             seeds.classes.name(points.names)
-            seeds.start_clicking().add(source, points)
+            seeds.start_clicking()
+            seeds.clear(source, instead=points)
             if strokes is not None:
                 seeds.use_strokes(source, strokes)
 

@@ -67,7 +67,7 @@ class SeedPanel(Form):
                 chooser.choose(next((x for x in reversed(own) if isinstance(x, kind)), None))
 
     def snapshot(self, source: Source) -> Seeds:
-        points = SeedPoints(np.empty((0, len(source.space))), np.empty(0, int), np.empty(0))
+        points = SeedPoints.none(len(source.space))
         if self._active is not None:
             points = self._active.points(self._viewer, source)
         points.names.update(self.classes.names)
@@ -110,13 +110,15 @@ class SeedPanel(Form):
         elif self._active is not None:
             self._active.undo()
 
-    def clear(self, source: Source) -> None:
+    def clear(self, source: Source, instead: SeedPoints | None = None) -> None:
         """Undo brings the points back, and the strokes' layer stays in the list.
 
         Seeds in other frames or slices remain in use.
         """
         if self._active is not None:
-            self._active.clear(self._viewer, source)
+            self._active.replace(
+                self._viewer, source, instead or SeedPoints.none(len(source.space))
+            )
         if (strokes := self.strokes.layer) is None:
             return
         strokes.visible = False

@@ -98,11 +98,7 @@ class WalkerDock(MethodDock):
 
     def take_over(self, source: Source, seeds: np.ndarray, names: dict[int, str]) -> None:
         """Start from another dock's result, whose cores become suggested seeds."""
-        self.inputs.image.choose(source.layer)
-        self.inputs.level.setCurrentIndex(source.level)
-        self.inputs.scope.setCurrentText(
-            CURRENT if source.scope == CURRENT and source.is_part else WHOLE
-        )
+        self.inputs.take_part(source)
         self.seeds.clear(source)
         self.seeds.classes.name(names, replace=True)
         self._borrowed_classes = True

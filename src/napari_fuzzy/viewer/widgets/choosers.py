@@ -71,7 +71,7 @@ class Inputs(Form):
         self.one_frame = False
         self._previous: Image | None = None
         self._newly_chosen = False
-        self._masks: dict[str, str] = {}  # by id: the mask that each image last had
+        self._companions: dict[str, list[str]] = {}  # by id: each image's last mask and channels
         self.image = LayerChooser(viewer, is_input_image)
         self.masking = LayerChooser(
             viewer, lambda layer: isinstance(layer, Labels | Shapes), "None"
@@ -108,11 +108,16 @@ class Inputs(Form):
         return Source.of(self._viewer, layer, self.scope.currentText(), level, self.one_frame)
 
     def request(self, method: Method, source: Source, scale: Scale) -> Request:
-        layers = dict.fromkeys(chooser.layer for chooser in self.others)
-        others = [self.source(layer) for layer in layers if layer not in (None, source.layer)]
+        others = list(map(self.source, self._other_layers()))
         for other in others:
             check_registered(source, other)
         return Request(method, source, others, source.onto_grid(self.masking.layer), scale)
+
+    def take_part(self, source: Source) -> None:
+        """The image, level and slice that another dock worked on."""
+        self.image.choose(source.layer)
+        self.level.setCurrentIndex(source.level)
+        self.scope.setCurrentText(CURRENT if source.scope == CURRENT and source.is_part else WHOLE)
 
     def show_image(self) -> None:
         """Once for each choice of image: after that, what is in view is the user's business."""
@@ -121,14 +126,21 @@ class Inputs(Form):
             self._newly_chosen = False
             reveal(self._viewer, image)
 
-    def _swap_mask(self, previous: Image | None) -> None:
-        """A mask that was made for one image must not cut the next. The user's own stays."""
-        image, mask = self.image.layer, self.masking.layer
-        self._masks[id_of(previous)] = id_of(mask)
-        if mask is None or belongs_elsewhere(mask, image):
-            own = (x for x in self._viewer.layers if id_of(x) == self._masks.get(id_of(image)))
-            with QSignalBlocker(self):
-                self.masking.choose(next(own, None))
+    def _other_layers(self) -> list[Image]:
+        layers = dict.fromkeys(chooser.layer for chooser in self.others)
+        return [layer for layer in layers if layer not in (None, self.image.layer)]
+
+    def _swap_companions(self, previous: Image | None) -> None:
+        """One patient's channels and mask must not join the next. The user's own mask stays."""
+        image, mask, choosers = self.image.layer, self.masking.layer, (self.masking, *self.others)
+        self._companions[id_of(previous)] = [id_of(chooser.layer) for chooser in choosers]
+        layers = {id_of(layer): layer for layer in self._viewer.layers}
+        own = [layers.get(key) for key in self._companions.get(id_of(image), [""] * len(choosers))]
+        if mask is not None and not belongs_elsewhere(mask, image):
+            own[0] = mask
+        with QSignalBlocker(self):
+            for chooser, layer in zip(choosers, own, strict=True):
+                chooser.choose(layer)
 
     def _follow(self, event: Any = None) -> None:
         if (active := self._viewer.layers.selection.active) is not None:
@@ -137,7 +149,7 @@ class Inputs(Form):
     def _adapt(self) -> None:
         layer, previous = self.image.layer, self._previous
         self._previous, self._newly_chosen = layer, True
-        self._swap_mask(previous)
+        self._swap_companions(previous)
         if previous is not None and previous not in self._viewer.layers:
             self.show_image()
         shapes = [] if layer is None or not layer.multiscale else layer.level_shapes
@@ -160,7 +172,10 @@ class Inputs(Form):
     def _describe(self) -> None:
         image, mask = self.image.layer, self.masking.layer
         if image in self._viewer.layers and self._viewer.dims.ndim >= image.ndim:
-            self.reading.setText(self.source().description() + ", masked" * (mask is not None))
+            parts = [self.source().description(), *["masked"] * (mask is not None)]
+            self.reading.setText(
+                ", ".join(parts + [f"with “{x.name}”" for x in self._other_layers()])
+            )
         else:
             self.reading.setText("Open an image to begin.")
         self.changed.emit()
