@@ -120,3 +120,16 @@ def test_outline_measures_of_known_shapes(radius):
     )
     bitten = outline_measures(disc & ((x < 0) | (y < 0)) & (y > -0.6 * radius), scale)
     assert bitten["Asymmetry"] > 0.1 and bitten["Border irregularity"] > 1.3
+
+
+def test_csf_keeps_its_centre_in_coarse_voxels():
+    image, truth = (a[::2, ::2, ::2] for a in brain_mri()[:2])
+    assert tissue_dice(segment(image, BrainTissue()).labels, truth).min() > 0.7
+
+
+def test_a_skull_that_blur_has_bridged_is_still_found():
+    image, truth = head(80)
+    z, y, x = np.indices(image.shape) - 39.5
+    image[(np.hypot(y, x) < 3) & (abs(z) > 24) & (abs(z) < 37)] = 100
+    result = segment(image, BrainTissue())
+    assert "Found the brain" in result.notes[0] and tissue_dice(result.labels, truth)[2] > 0.9

@@ -23,6 +23,7 @@ _CORTEX = 10.0  # how far the brain may reach beyond its eroded core
 _SULCUS = 8.0  # the radius that closes the brain's folds
 _LEAST_FLUID, _MOST_FLUID = 0.5, 3.5  # of CSF round the closed brain
 _DARKEST_TISSUE = 0.55  # of typical brain
+_SKULL_DIP = 0.08  # of typical brain
 _BRIGHTEST_AIR = 0.15  # of the intensity range
 
 
@@ -64,22 +65,20 @@ class Head:
         too_bright = image > 1.5  # fat, or the CSF of a T2
         tissue = (image > 0.5) & ~too_bright
         progress(0.7)
-        pieces, _ = scipy.ndimage.label(grid.distances(~tissue) > _BRIDGE * millimetre)
-        votes = np.bincount(pieces[deep], minlength=2)[1:]
-        if not votes.any():
+        if tissue[deep].mean() < 0.5:
             return None
-        # In a single slice, the hemispheres need not touch.
-        core = np.isin(pieces, 1 + np.flatnonzero(votes >= 0.15 * votes.max()))
-        progress(0.9)
-        from_core = grid.distances(core) / millimetre
-        scalp = (image > 0.5) & (from_core > _CORTEX)
-        if tissue[deep].mean() < 0.5 or (from_core <= _CORTEX).sum() < 0.25 * body.sum():
-            return None
-        if scalp.sum() < 0.08 * (image > 0.5).sum() or not _surrounds(scalp, core):
-            return None
-        return cls(
-            volume, grid, millimetre, image.astype(np.float32), tissue, too_bright, from_core
-        )
+        thickness = grid.distances(~tissue) / millimetre
+        # Blur bridges the skull, so a scan that plainly has one is eroded further.
+        for extra in (0, 3, 6) if _has_skull(image, depth / millimetre) else (0,):
+            core = _core(thickness > _BRIDGE + extra, deep)
+            progress(0.9)
+            from_core = np.maximum(grid.distances(core) / millimetre - extra, 0)
+            scalp = (image > 0.5) & (from_core > _CORTEX)
+            sizeable = (from_core <= _CORTEX).sum() >= 0.25 * body.sum()
+            if sizeable and scalp.sum() >= 0.08 * (image > 0.5).sum() and _surrounds(scalp, core):
+                image = image.astype(np.float32)
+                return cls(volume, grid, millimetre, image, tissue, too_bright, from_core)
+        return None
 
     def brain(self, progress: Progress) -> np.ndarray:
         """The brain and the fluid round it, on the volume's own grid."""
@@ -136,6 +135,23 @@ def _millimetre(body: np.ndarray, grid: Grid) -> float:
     axis = int(np.argmin(extents))
     areas = np.moveaxis(body * grid.sizes / grid.widths[axis], axis, 0).sum(axis=(1, 2))
     return float(np.sqrt(areas.max())) / _HEAD_WIDTH
+
+
+def _has_skull(image: np.ndarray, depth: np.ndarray) -> bool:
+    """Whether a dark layer lies within 25 mm of the surface, between two brighter ones."""
+    near = (depth > 0) & (depth < 26)
+    layers = (depth[near] // 2).astype(int)
+    counts = np.bincount(layers)
+    profile = np.bincount(layers, image[near])[counts > 0] / counts[counts > 0]
+    outer, inner = np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1]
+    return bool((np.minimum(outer, inner) - profile).max(initial=0) > _SKULL_DIP)
+
+
+def _core(eroded: np.ndarray, deep: np.ndarray) -> np.ndarray:
+    """The pieces that hold the head's middle. In a single slice, the hemispheres need not touch."""
+    pieces, _ = scipy.ndimage.label(eroded)
+    votes = np.bincount(pieces[deep], minlength=2)[1:]
+    return np.isin(pieces, 1 + np.flatnonzero(votes >= max(0.15 * votes.max(), 1)))
 
 
 def _surrounds(outer: np.ndarray, inner: np.ndarray) -> bool:

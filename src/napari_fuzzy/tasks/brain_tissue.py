@@ -65,7 +65,8 @@ class BrainTissue(Method):
         centers = model.first_centers(windows.means())
         if self.correct_bias:
             stage = progress.part(0.8, 0.9, "Estimating bias")
-            bias = estimate_bias(volume, windows, centers, model.recentre, stage)
+            loose = replace(model, fluid_rise=1)  # mixed windows must not pass for GM
+            bias = estimate_bias(volume, windows, centers, loose.recentre, stage)
             features, extras = replace(features, bias=bias), extras | bias_images(volume, bias)
             windows = Windows.of(features, WINDOWS)
         values, purity = windows.values[:, :, windows.values.shape[2] // 2], windows.purity()
@@ -105,7 +106,7 @@ class BrainTissue(Method):
         if not self.denoising:
             return features
         patches = DCTLNLFCM(strength=max(_STRENGTH * self.denoising, 0.05))
-        steps, noise = window_steps(patches.search_reach(volume)), noise_level(features)
+        steps, noise = window_steps(patches.search_reach(volume)), _noise_in(features)
         nearness = np.exp(-(steps**2).sum(axis=1) / (2 * _NEAR**2))
 
         def average(tile: Tile) -> tuple[np.ndarray, None]:
@@ -118,7 +119,7 @@ def _brain_in(volume: Volume, progress: Progress) -> tuple[Volume, dict[str, np.
     stripped = without_padding(volume)
     head = Head.found_in(stripped, progress.part(0, 0.4))
     if head is None:
-        return (stripped if volume.mask_given or stripped is not volume else _bare(volume)), {}
+        return (volume if volume.mask_given else _bare(stripped, stripped is not volume)), {}
     if volume.mask_given:
         note = "The mask seems to include the scalp, which is labelled as if it were brain."
         return replace(volume, notes=(*volume.notes, note + " Use no mask to find the brain.")), {}
@@ -127,9 +128,18 @@ def _brain_in(volume: Volume, progress: Progress) -> tuple[Volume, dict[str, np.
     return replace(volume, mask=brain, notes=(*volume.notes, note)), {BRAIN_MASK: brain.copy()}
 
 
-def _bare(volume: Volume) -> Volume:
+def _noise_in(features: Features) -> float:
+    """In coarse voxels, anatomy passes for noise. True noise shows in the brightest tissue's spread."""
+    noise, volume = noise_level(features), features.volume
+    values = volume.values_at(volume.sample(1 << 14)) / features.levels.span
+    spread = np.ptp(np.quantile(values, [0.85, 0.99], axis=1), axis=0).max() / 1.7
+    return float(np.clip(spread, noise / 2, noise))
+
+
+def _bare(volume: Volume, was_padded: bool) -> Volume:
     note = "No skull was found, so all tissue in the scan is labelled as brain."
-    return without_air(replace(volume, notes=(*volume.notes, note)))
+    volume = replace(volume, notes=(*volume.notes, note))
+    return volume if was_padded else without_air(volume)
 
 
 def _memberships(features: Features, centers: np.ndarray, progress: Progress) -> np.ndarray:

@@ -20,6 +20,8 @@ class TissueModel:
     """
 
     fluid_is_dark: bool  # in the first channel
+    # How far T1's CSF may lie from the darkest voxels towards WM. Mixed voxels would lift it further.
+    fluid_rise: float = 0.25
 
     def first_centers(self, values: np.ndarray) -> np.ndarray:
         order = np.argsort(values[0] if self.fluid_is_dark else -values[0])
@@ -36,7 +38,9 @@ class TissueModel:
             )
         if self.fluid_is_dark:
             fluid, grey, white = centers[:, 0]
-            centers[0, 0] = min(fluid, grey - _LEAST_FLUID_GAP * (white - grey))
+            darkest = np.quantile(values[0], 0.003)
+            ceiling = darkest + self.fluid_rise * (white - darkest)
+            centers[0, 0] = min(fluid, grey - _LEAST_FLUID_GAP * (white - grey), ceiling)
         return centers
 
 
