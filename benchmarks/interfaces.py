@@ -53,7 +53,7 @@ def main():
     parser.add_argument("methods", nargs="*", default=list(METHODS))
     parser.add_argument("--python-only", action="store_true")
     parser.add_argument("--first-run", action="store_true", help="the command, nothing compiled")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     image, seeds = scene(options.size)
     with tempfile.TemporaryDirectory() as folder:
         for name, array in (("image", image), ("seeds", seeds)):

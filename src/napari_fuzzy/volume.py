@@ -9,9 +9,9 @@ import numpy as np
 
 from .boxes import Box, bounding_box
 from .errors import InputError
+from .parallel import parallel_map, slabs
 
 Points = tuple[np.ndarray, ...]
-EVERYTHING: Box = (slice(None),) * 3
 LARGEST_LABEL = 65535
 USUAL_RANGE = (-2.0, 3.0)  # of scaled values; a voxel beyond it is extreme
 
@@ -125,12 +125,17 @@ class Volume:
         paired = self.mask[*there] & (there[axis] != here[axis])
         return self.values_at(here)[:, paired], self.values_at(tuple(there))[:, paired]
 
-    def scaled(self, box: Box = EVERYTHING) -> np.ndarray:
+    def scaled(self) -> np.ndarray:
         """float32 in C order, mostly within 0..1 whatever the image's units; 0 outside the mask."""
-        data = self.data[:, *box]
-        out = self.levels.scaled(data, np.empty(data.shape, np.float32))
-        np.copyto(out, 0, where=~self.mask[box])
-        return np.clip(out, *USUAL_RANGE, out=out)
+        out, levels = np.empty(self.data.shape, np.float32), self.levels
+
+        def work(box: Box) -> None:
+            part = levels.scaled(self.data[:, *box], out[:, *box])
+            np.copyto(part, 0, where=~self.mask[box])
+            np.clip(part, *USUAL_RANGE, out=part)
+
+        parallel_map(work, slabs(self.mask.shape, 1 << 19))
+        return out
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,15 +104,17 @@ class Grid:
 
     def interpolate(self, values: np.ndarray, positions: Sequence[np.ndarray]) -> np.ndarray:
         """(n, *shape) cells, linearly, at voxel coordinates given per axis."""
-        matrices = []
+        matrices, used = [], []
         for centres, wanted in zip(self.centres, positions, strict=True):
             at = np.interp(wanted, centres, np.arange(len(centres)))
             below = at.astype(int)
-            columns = np.column_stack([below, np.minimum(below + 1, len(centres) - 1)]).ravel()
+            columns = np.column_stack([below, np.ceil(at).astype(int)]).ravel()
             shares = np.column_stack([1 - at + below, at - below]).ravel()
-            rows = (shares, columns, 2 * np.arange(len(at) + 1))
-            matrices.append(scipy.sparse.csr_array(rows, (len(at), len(centres)), np.float32))
-        return _along_axes(matrices, values, (2, 1, 0))
+            first, last = columns.min(), columns.max()
+            rows = (shares, columns - first, 2 * np.arange(len(at) + 1))
+            matrices.append(scipy.sparse.csr_array(rows, (len(at), last + 1 - first), np.float32))
+            used.append(slice(first, last + 1))  # or every slab would cost as much as the grid
+        return _along_axes(matrices, values[:, *used], (2, 1, 0))
 
     def at_voxels(self, values: np.ndarray, box: Box) -> np.ndarray:
         return self.interpolate(values, [np.arange(side.start, side.stop) for side in box])
