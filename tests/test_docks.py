@@ -205,6 +205,37 @@ def test_ome_zarr_keeps_its_channels_and_place(user, tmp_path):
     assert tuple(layer.translate) == (0, 10, 20) and "Done" in user.press(dock, "Run")
 
 
+@pytest.mark.parametrize("drawn", ["labels", "shapes"])
+def test_masks_and_results_hold_on_every_channel(user, drawn):
+    image = np.stack([phantom((40, 44), seed=n)[0] for n in range(3)])
+    user.viewer.add_image(image, axis_labels=("c", "y", "x"))
+    painted = np.zeros(image.shape, np.uint8)
+    painted[2, 5:35, 5:30] = 1
+    corners = [(2, 4.5, 4.5), (2, 4.5, 29.5), (2, 34.5, 29.5), (2, 34.5, 4.5)]
+    mask = (
+        user.viewer.add_labels(painted) if drawn == "labels" else user.viewer.add_shapes([corners])
+    )
+    dock = user.open("fcm")
+    dock.inputs.masking.choose(mask)
+    assert "Done" in user.press(dock, "Run")
+    labels = user.layer("fcm labels")
+    assert np.array_equal(labels.data[0] > 0, painted[2])
+    assert user.viewer.dims.nsteps[0] == 3
+    for channel in range(3):
+        user.viewer.dims.set_current_step(0, channel)
+        assert labels.get_value((channel, 20, 20), world=True) == labels.data[0, 20, 20]
+        assert labels._slice.image.raw.any()
+
+
+@pytest.mark.parametrize("extension", [".nii.gz", ".nrrd", ".mha", ".zarr"])
+@pytest.mark.parametrize("shape", [(20, 24, 3), (5, 20, 24, 4)])
+def test_a_saved_colour_image_comes_back_in_colour(user, tmp_path, extension, shape):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    user.viewer.add_image(image, rgb=True).save(path := str(tmp_path / f"a{extension}"))
+    (layer,) = user.viewer.open(path, plugin="napari-fuzzy")
+    assert layer.rgb and np.array_equal(np.asarray(layer.data), image[..., :3])
+
+
 def test_a_large_lazy_volume_gives_lazy_layers(user, monkeypatch, tmp_path):
     monkeypatch.setattr("napari_fuzzy.segmentation.LARGEST_LOADED", 1000)
     image = phantom((12, 30, 30))[0]

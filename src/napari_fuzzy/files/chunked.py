@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from .geometry import Geometry
-from .scan import Scan
+from .scan import Scan, is_colour
 
 try:
     import zarr
@@ -27,7 +27,8 @@ def read(path: Path, name: str) -> list[Scan]:
     if isinstance(node, zarr.Array):
         levels = [da.from_zarr(node)]
         spacing = np.array(attributes.get("spacing", [1.0] * node.ndim)[-3:], float)
-        geometry = Geometry.of_array(node.shape, spacing, 0 * spacing, attributes.get("unit"))
+        shape = node.shape[:-1] if attributes.get("rgb") else node.shape
+        geometry = Geometry.of_array(shape, spacing, 0 * spacing, attributes.get("unit"))
     elif "multiscales" in attributes:
         pyramid = attributes["multiscales"][0]
         levels = [da.from_zarr(node[level["path"]]) for level in pyramid["datasets"]]
@@ -58,8 +59,9 @@ def _ome_geometry(pyramid: Any, shape: tuple[int, ...]) -> Geometry:
 
 
 def write(path: Path, array: Any, geometry: Geometry) -> Any:
-    lazy = da.asarray(array)
-    lazy = da.moveaxis(lazy, -1, 0) if lazy.ndim > len(geometry.shape) else lazy
+    lazy, rgb = da.asarray(array), is_colour(array, len(geometry.shape))
+    if lazy.ndim > len(geometry.shape):
+        lazy = lazy[..., :3] if rgb else da.moveaxis(lazy, -1, 0)
     lazy = lazy.rechunk(lazy.chunksize)  # no two tasks may write to one chunk
     target: Any = zarr.create_array(
         path,
@@ -67,6 +69,6 @@ def write(path: Path, array: Any, geometry: Geometry) -> Any:
         chunks=lazy.chunksize,
         dtype=lazy.dtype,
         compressors=BloscCodec(cname="lz4"),
-        attributes={"spacing": geometry.spacing.tolist(), "unit": geometry.unit},
+        attributes={"spacing": geometry.spacing.tolist(), "unit": geometry.unit, "rgb": rgb},
     )
     return da.store(lazy, target, lock=False, compute=False)

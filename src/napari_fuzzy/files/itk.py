@@ -9,7 +9,7 @@ import SimpleITK as sitk
 from ..errors import InputError
 from ..measures.volumes import MILLIMETRES
 from .geometry import LPS_TO_RAS, Geometry
-from .scan import Scan, check_claim, checked_affine
+from .scan import Scan, check_claim, checked_affine, is_colour
 
 # Named, since ITK would not recognise an ending in capitals.
 _IMAGE_IO = {
@@ -63,7 +63,7 @@ def scan_of(
     name: str, voxels: np.ndarray, affine: np.ndarray, axes: int, unit: str | None = "mm"
 ) -> Scan:
     """Three or four bytes a voxel are colour; any other components become a leading axis."""
-    colour = voxels.ndim > axes and voxels.dtype == np.uint8 and voxels.shape[-1] in (3, 4)
+    colour = is_colour(voxels, axes)
     if voxels.ndim > axes == 2 and not colour:
         voxels = voxels[:, :, None]
     geometry = Geometry.upright(voxels.shape[: -1 if colour else None], affine, unit)

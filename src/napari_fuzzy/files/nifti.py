@@ -7,11 +7,11 @@ from typing import Any
 
 import nibabel as nib
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 
 from ..errors import InputError
 from .geometry import Geometry
-from .scan import Scan, check_claim, checked_affine
+from .scan import Scan, check_claim, checked_affine, is_colour
 
 _UNITS = {1: "meter", 2: "mm", 3: "micron"}
 _SECONDS = {8: 1.0, 16: 1e-3, 24: 1e-6}
@@ -43,6 +43,8 @@ def read(path: Path, name: str) -> list[Scan]:
 
 def write(path: Path, array: np.ndarray, geometry: Geometry) -> None:
     voxels = geometry.to_file(array)
+    if is_colour(array, len(geometry.shape)):
+        voxels = unstructured_to_structured(voxels[..., :3], names=["R", "G", "B"])
     if len(geometry.file_shape) < 3 and voxels.ndim > 2:  # classes must not pass for slices
         voxels = voxels[:, :, None]
     kind = nib.Nifti1Image if max(voxels.shape) < 2**15 else nib.Nifti2Image

@@ -52,6 +52,11 @@ class Scan:
         return bool(flat and (named or rows.max() <= 64 or len(np.unique(rows)) == 2))
 
 
+def is_colour(array: Any, axes: int) -> bool:
+    """Whether what follows `axes` is three or four bytes. Memberships are never bytes."""
+    return array.ndim > axes and array.dtype == np.uint8 and array.shape[-1] in (3, 4)
+
+
 def checked_affine(affine: np.ndarray) -> np.ndarray:
     if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
         raise InputError("Its header gives a voxel no size or no direction. Repair the affine.")

@@ -64,6 +64,8 @@ class Source:
         to_layer = np.diag([*zoom, 1.0])
         to_layer[:-1, -1] = offset
         steps, unit = geometry.voxel_size(layer)
+        # A result's one plane stretches over all the channels, so that it shows on each.
+        stretch = np.where(np.array(roles) == "channel", shape, zoom)
         return cls(
             layer,
             data,
@@ -73,15 +75,19 @@ class Source:
             unit,
             scope,
             level,
-            geometry.placement(layer, offset, zoom),
+            geometry.placement(layer, offset + (stretch - zoom) / 2, stretch),
             to_layer,
             file_geometry_of(layer, data),
         )
 
     @property
     def grid(self) -> tuple[int, ...]:
-        sizes = zip(self.window, self.roles, strict=True)
-        return tuple(1 if role == "channel" else side.stop - side.start for side, role in sizes)
+        sizes = zip(self._extent, self.roles, strict=True)
+        return tuple(1 if role == "channel" else length for length, role in sizes)
+
+    @property
+    def _extent(self) -> tuple[int, ...]:
+        return tuple(side.stop - side.start for side in self.window)
 
     @property
     def grid_window(self) -> tuple[slice, ...]:
@@ -168,17 +174,20 @@ class Source:
         if isinstance(layer, Shapes):
             inverse = np.linalg.inv(matrix)
             outlines = [geometry.mapped(inverse, o[:, -ndim:]) for o in outlines_of(layer)]
-            return lambda: self._spread(rasterised(outlines, self.grid[-ndim:]))
+            return lambda: self._spread(rasterised(outlines, self._extent[-ndim:]))
         data = as_array(layer.data[0] if layer.multiscale else layer.data)
         if layer.ndim > ndim and np.prod(data.shape[:-ndim]) > 1:
             raise InputError(f"The layer “{layer.name}” has more axes than the image.")
         return lambda: self._spread(
-            resampled(data.reshape(data.shape[-ndim:]), matrix, self.grid[-ndim:])
+            resampled(data.reshape(data.shape[-ndim:]), matrix, self._extent[-ndim:])
         )
 
     def _spread(self, array: np.ndarray) -> np.ndarray:
-        """A layer with fewer axes than the image applies at every step along the others."""
-        return np.broadcast_to(array, self.grid).reshape(self.shape)
+        """A layer applies along the axes that it lacks, and from any channel to all of them."""
+        array = np.broadcast_to(array, self._extent)
+        if "channel" in self.roles:
+            array = array.max(axis=self.roles.index("channel"))
+        return array.reshape(self.shape)
 
     def in_whole_image(self, array: Any) -> Any:
         """(*shape, ...) as the file's whole array, with zeros round a single slice."""
