@@ -1,5 +1,7 @@
 """Seeding a walker in a real viewer."""
 
+import time
+
 import numpy as np
 import pytest
 from qtpy.QtCore import Qt
@@ -63,6 +65,8 @@ def test_seeds_and_strokes_reproduce_the_run_from_their_csv(user, seeded, tmp_pa
     user.press(dock, "Brush")
     strokes = dock.seeds.strokes.layer
     strokes.brush_size = 21
+    # napari tells of a stroke before it writes it: give a hasty run time to read the old strokes.
+    strokes.events.paint.connect(lambda _: time.sleep(0.2), position="last")
     strokes.paint((40, 68), 2)
     painted = user.wait(dock).last.result
     assert painted.labels[40, 62] == 2

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from napari.layers import Labels, Layer, Points
-from qtpy.QtCore import Signal
+from qtpy.QtCore import QTimer, Signal
 
 from ...seed_points import SeedPoints
 from ..outputs import label_colours
@@ -34,6 +34,8 @@ class SeedPanel(Form):
         self._known: dict[Points, SeedLayer] = {}
         self._active: SeedLayer | None = None
         self._watched: Labels | None = None
+        # napari announces a stroke before it has written it.
+        self._written = QTimer(self, singleShot=True, interval=0, timeout=self.edited.emit)
         self.classes = ClassList()
         self.points = LayerChooser(self._viewer, lambda layer: isinstance(layer, Points), "None")
         self.strokes = LayerChooser(
@@ -168,6 +170,7 @@ class SeedPanel(Form):
         self.edited.emit()
 
     def _adopt_strokes(self) -> None:
+        self._written.stop()
         if (layer := self._watched) is not None:
             layer.events.paint.disconnect(self._strokes_edited)
             layer.events.data.disconnect(self._strokes_edited)
@@ -181,7 +184,7 @@ class SeedPanel(Form):
         self.edited.emit()
 
     def _strokes_edited(self, event: Any) -> None:
-        self.edited.emit()
+        self._written.start()
 
     def _use_class(self, number: int) -> None:
         if self._active is not None:
