@@ -203,6 +203,9 @@ def test_ome_zarr_keeps_its_channels_and_place(user, tmp_path):
     dock = user.open("fcm")
     assert dock.inputs.reading.text() == "40×44 image, 0.5×0.5 mm, 2 channels"
     assert tuple(layer.translate) == (0, 10, 20) and "Done" in user.press(dock, "Run")
+    user.layer("fcm labels").save(str(tmp_path / "labels.zarr"))
+    (saved,) = user.viewer.open(tmp_path / "labels.zarr", plugin="napari-fuzzy")
+    assert (*saved.translate, *saved.scale) == (10, 20, 0.5, 0.5)
 
 
 @pytest.mark.parametrize("drawn", ["labels", "shapes"])

@@ -10,6 +10,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
+import zarr
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
@@ -197,6 +198,17 @@ def test_a_mask_from_elsewhere_in_space_is_refused(tmp_path):
     nib.save(stored((0, 1, 2), (1, 1, 1), 0), tmp_path / "scan.nii")
     with pytest.raises(InputError, match="does not lie on the image"):
         read_labels(tmp_path / "mask.nii", read(tmp_path / "scan.nii")[0].geometry)
+
+
+def test_a_zarr_mask_is_refused_only_if_it_states_another_place(tmp_path):
+    nib.save(stored((0, 1, 2), (1, 1, 1), 0), tmp_path / "scan.nii")
+    like, path = read(tmp_path / "scan.nii")[0].geometry, tmp_path / "mask.zarr"
+    as_first_released = {"spacing": [3.0, 2.0, 1.0], "unit": "mm"}
+    mask = zarr.create_array(path, data=UPRIGHT.copy(), attributes=as_first_released)
+    assert np.array_equal(read_labels(path, like).compute(), UPRIGHT)
+    mask.attrs["origin"] = (like.origin + 9).tolist()
+    with pytest.raises(InputError, match="does not lie on the image"):
+        read_labels(path, like)
 
 
 def test_writes_are_all_or_nothing_and_never_replace_unasked(tmp_path):

@@ -27,8 +27,9 @@ def read(path: Path, name: str) -> list[Scan]:
     if isinstance(node, zarr.Array):
         levels = [da.from_zarr(node)]
         spacing = np.array(attributes.get("spacing", [1.0] * node.ndim)[-3:], float)
+        origin = np.array(attributes.get("origin", 0 * spacing)[-3:], float)
         shape = node.shape[:-1] if attributes.get("rgb") else node.shape
-        geometry = Geometry.of_array(shape, spacing, 0 * spacing, attributes.get("unit"))
+        geometry = Geometry.of_array(shape, spacing, origin, attributes.get("unit"))
     elif "multiscales" in attributes:
         pyramid = attributes["multiscales"][0]
         levels = [da.from_zarr(node[level["path"]]) for level in pyramid["datasets"]]
@@ -69,6 +70,11 @@ def write(path: Path, array: Any, geometry: Geometry) -> Any:
         chunks=lazy.chunksize,
         dtype=lazy.dtype,
         compressors=BloscCodec(cname="lz4"),
-        attributes={"spacing": geometry.spacing.tolist(), "unit": geometry.unit, "rgb": rgb},
+        attributes={
+            "spacing": geometry.spacing.tolist(),
+            "origin": geometry.origin.tolist(),
+            "unit": geometry.unit,
+            "rgb": rgb,
+        },
     )
     return da.store(lazy, target, lock=False, compute=False)
