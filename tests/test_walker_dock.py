@@ -249,3 +249,17 @@ def test_undo_and_redo_pass_only_through_states_that_the_user_made(user, seeded,
             user.key(key, Qt.KeyboardModifier.ControlModifier)
             user.wait(dock)
             assert points.features["class"].tolist() == classes
+
+
+def test_seeds_count_on_whichever_channel_they_are_drawn(user):
+    truth = np.zeros((60, 60), bool)
+    truth[20:40, 20:40] = True
+    noise = np.random.default_rng(0).normal(0, 0.05, (2, 60, 60))
+    image = user.viewer.add_image(truth + noise, axis_labels=("c", "y", "x"))
+    dock = user.open("fuzzy_random_walker")
+    user.click(image, (1, 30, 30))
+    dock.seeds.classes.choose(2)
+    user.press(dock, "Brush")
+    user.click(image, (1, 8, 8))
+    user.wait(dock)
+    assert dice(user.layer(RESULT).data[0] == 1, truth) > 0.95
