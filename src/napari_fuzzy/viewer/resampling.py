@@ -10,11 +10,15 @@ from napari.layers import Shapes
 
 def resampled(data: Any, matrix: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Nearest neighbour; `matrix` goes from the output's voxels to those of `data`."""
-    offset = matrix[:-1, -1].round().astype(int)
-    fits = (offset >= 0).all() and (offset + shape <= data.shape).all()
-    if fits and np.allclose(matrix[:-1], np.column_stack([np.eye(len(shape)), offset]), atol=1e-4):
-        part = data[tuple(slice(at, at + n) for at, n in zip(offset, shape, strict=True))]
-        return part.copy() if isinstance(part, np.ndarray) else part
+    linear, offset, reach = matrix[:-1, :-1], matrix[:-1, -1], np.array(shape) - 1
+    first, last = np.floor([offset + 0.5, offset + linear @ reach + 0.5]).astype(int)
+    # Slicing is far quicker. It serves if each axis runs in step, or stays within one plane.
+    in_plane, in_step = first == last, last - first == reach
+    aligned = np.allclose(linear, np.diag(np.where(in_plane, np.diag(linear), 1)), atol=1e-4)
+    fits = (first >= 0).all() and (last < data.shape).all()
+    if fits and aligned and (in_plane | in_step).all():
+        part = data[tuple(map(slice, first, last + 1))]
+        return np.broadcast_to(part.copy() if isinstance(part, np.ndarray) else part, shape)
     return scipy.ndimage.affine_transform(
         data, matrix, output_shape=shape, order=0, mode="grid-constant"
     )
