@@ -200,6 +200,15 @@ def test_a_mask_from_elsewhere_in_space_is_refused(tmp_path):
         read_labels(tmp_path / "mask.nii", read(tmp_path / "scan.nii")[0].geometry)
 
 
+def test_an_origin_of_zero_is_a_place_in_a_medical_file(tmp_path):
+    image = sitk.GetImageFromArray(PATIENT[0])
+    sitk.WriteImage(image, tmp_path / "mask.nrrd")
+    image.SetOrigin((30, 40))
+    sitk.WriteImage(image, tmp_path / "scan.nrrd")
+    with pytest.raises(InputError, match="does not lie on the image"):
+        read_labels(tmp_path / "mask.nrrd", read(tmp_path / "scan.nrrd")[0].geometry)
+
+
 def test_a_zarr_mask_is_refused_only_if_it_states_another_place(tmp_path):
     nib.save(stored((0, 1, 2), (1, 1, 1), 0), tmp_path / "scan.nii")
     like, path = read(tmp_path / "scan.nii")[0].geometry, tmp_path / "mask.zarr"

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from .geometry import Geometry
-from .scan import Scan, is_colour
+from .scan import Scan, has_rgb_bytes
 
 try:
     import zarr
@@ -60,7 +60,7 @@ def _ome_geometry(pyramid: Any, shape: tuple[int, ...]) -> Geometry:
 
 
 def write(path: Path, array: Any, geometry: Geometry) -> Any:
-    lazy, rgb = da.asarray(array), is_colour(array, len(geometry.shape))
+    lazy, rgb = da.asarray(array), has_rgb_bytes(array, len(geometry.shape))
     if lazy.ndim > len(geometry.shape):
         lazy = lazy[..., :3] if rgb else da.moveaxis(lazy, -1, 0)
     lazy = lazy.rechunk(lazy.chunksize)  # no two tasks may write to one chunk

@@ -97,7 +97,8 @@ def read_labels(path: str | Path, like: Geometry) -> np.ndarray:
         raise InputError(f"{path.name} has shape {labels.shape}, and the image {like.shape}.")
     if theirs.unit == like.unit is not None:
         far = np.array(labels.shape[-len(like.spacing) :]) * (theirs.spacing - like.spacing)
-        shift = (theirs.origin - like.origin) * theirs.origin.any()  # all 0: it states no place
+        placed = extension_of(path) != ".zarr" or theirs.origin.any()  # zarr need state no origin
+        shift = theirs.origin - like.origin if placed else 0
         if (np.abs(shift) + np.abs(far) > like.spacing / 2).any():
             raise InputError(f"{path.name} does not lie on the image. Resample it onto the image.")
     return labels

@@ -9,7 +9,7 @@ import SimpleITK as sitk
 from ..errors import InputError
 from ..measures.volumes import MILLIMETRES
 from .geometry import LPS_TO_RAS, Geometry
-from .scan import Scan, check_claim, checked_affine, is_colour
+from .scan import Scan, check_claim, checked_affine, has_rgb_bytes
 
 # Named, since ITK would not recognise an ending in capitals.
 _IMAGE_IO = {
@@ -63,7 +63,7 @@ def scan_of(
     name: str, voxels: np.ndarray, affine: np.ndarray, axes: int, unit: str | None = "mm"
 ) -> Scan:
     """Three or four bytes a voxel are colour; any other components become a leading axis."""
-    colour = is_colour(voxels, axes)
+    colour = has_rgb_bytes(voxels, axes)
     if voxels.ndim > axes == 2 and not colour:
         voxels = voxels[:, :, None]
     geometry = Geometry.upright(voxels.shape[: -1 if colour else None], affine, unit)

@@ -11,7 +11,7 @@ from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_s
 
 from ..errors import InputError
 from .geometry import Geometry
-from .scan import Scan, check_claim, checked_affine, is_colour
+from .scan import Scan, check_claim, checked_affine, has_rgb_bytes
 
 _UNITS = {1: "meter", 2: "mm", 3: "micron"}
 _SECONDS = {8: 1.0, 16: 1e-3, 24: 1e-6}
@@ -43,7 +43,7 @@ def read(path: Path, name: str) -> list[Scan]:
 
 def write(path: Path, array: np.ndarray, geometry: Geometry) -> None:
     voxels = geometry.to_file(array)
-    if is_colour(array, len(geometry.shape)):
+    if has_rgb_bytes(array, len(geometry.shape)):
         voxels = unstructured_to_structured(voxels[..., :3], names=["R", "G", "B"])
     if len(geometry.file_shape) < 3 and voxels.ndim > 2:  # classes must not pass for slices
         voxels = voxels[:, :, None]

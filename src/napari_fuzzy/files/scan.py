@@ -52,7 +52,7 @@ class Scan:
         return bool(flat and (named or rows.max() <= 64 or len(np.unique(rows)) == 2))
 
 
-def is_colour(array: Any, axes: int) -> bool:
+def has_rgb_bytes(array: Any, axes: int) -> bool:
     """Whether what follows `axes` is three or four bytes. Memberships are never bytes."""
     return array.ndim > axes and array.dtype == np.uint8 and array.shape[-1] in (3, 4)
 
