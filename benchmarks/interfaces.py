@@ -1,10 +1,11 @@
 """Every method through Python, the command and the dock, on small and large generated images.
 
-Needs a display. Each row also gives the time with other parameters, and the GUI's longest stall.
+Needs a display. Each row also gives the GUI's longest stall.
 """
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from timing import once
 
 from napari_fuzzy import METHODS, InputError, segment
 from napari_fuzzy.samples import brain_mri, drawn_lesion, phantom
+from napari_fuzzy.snippets import as_command
 from napari_fuzzy.viewer.docks.base import open_dock
 from napari_fuzzy.viewer.runs import warm_up
 
@@ -51,6 +53,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("size", choices=["small", "colour", "volume", "tenfold"])
     parser.add_argument("methods", nargs="*", default=list(METHODS))
+    parser.add_argument("--other", action="store_true", help="not the default parameters")
     parser.add_argument("--python-only", action="store_true")
     parser.add_argument("--first-run", action="store_true", help="the command, nothing compiled")
     options = parser.parse_intermixed_args()
@@ -59,41 +62,44 @@ def main():
         for name, array in (("image", image), ("seeds", seeds)):
             tifffile.imwrite(Path(folder) / f"{name}.tif", array)
         for name in options.methods:
+            method = METHODS[name]()
+            if options.other:
+                method = replace(
+                    method, **{k: v for k, v in OTHER.items() if k in method.parameters()}
+                )
             if options.first_run:
-                print(f"{name}: {by_command(name, folder, NUMBA_CACHE_DIR=f'{folder}/{name}')}")
+                print(f"{name}: {by_command(method, folder, NUMBA_CACHE_DIR=f'{folder}/{name}')}")
                 continue
             try:
-                figures = [in_python(name, image, seeds)]
+                figures = [in_python(method, image, seeds)]
             except InputError as error:
                 print(f"{name}: {error}")
                 continue
             if not options.python_only:
-                figures += [by_command(name, folder), in_dock(name, image, seeds)]
+                figures += [by_command(method, folder), in_dock(method, image, seeds)]
             print(f"{name}: {', '.join(figures)}", flush=True)
 
 
-def in_python(name, image, seeds):
-    method = METHODS[name]()
-    other = replace(method, **{k: v for k, v in OTHER.items() if k in method.parameters()})
+def in_python(method, image, seeds):
     channel_axis = -1 if image.ndim > seeds.ndim else None
     run = partial(segment, image, seeds=seeds if method.seeded else None, channel_axis=channel_axis)
     warm_up(method, None)
-    usual, changed = (once(partial(run, m))[1] for m in (method, other))
-    return f"Python {usual:.3f}, other parameters {changed:.3f}"
+    return f"Python {once(partial(run, method))[1]:.3f}"
 
 
-def by_command(name, folder, **environment):
-    words = f"-m napari_fuzzy segment {name} image.tif -o out/{name}"
-    line = [sys.executable, *(words + " --seeds seeds.tif" * METHODS[name].seeded).split()]
+def by_command(method, folder, **environment):
+    copied = as_command(method, "image.tif", False, None, False).replace("seeds.csv", "seeds.tif")
+    line = [sys.executable, "-m", "napari_fuzzy", *shlex.split(copied)[1:], "-o", method.name]
     options = {"cwd": folder, "env": os.environ | environment, "capture_output": True}
     return f"command {once(partial(subprocess.run, line, check=True, **options))[1]:.2f}"
 
 
-def in_dock(name, image, seeds):
+def in_dock(method, image, seeds):
     viewer = showing(image)
     strokes = viewer.add_labels(seeds)
-    dock = open_dock(viewer, name)
+    dock = open_dock(viewer, method.name)
     dock.live.setChecked(False)
+    dock.parameters.set(method)
     if dock.kind.seeded:
         dock.seeds.strokes.choose(strokes)
     Stopwatch.settle(dock)
