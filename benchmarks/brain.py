@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 import peers
 from datasets import brainweb, brainweb_truth, tissue_dice
-from scipy import ndimage, stats
-from timing import arguments, peak_megabytes, warm
+from scipy import ndimage
+from timing import arguments, error_area, peak_megabytes, warm
 
 from napari_fuzzy import METHODS, BrainTissue, segment
 from napari_fuzzy.samples import brain_mri
@@ -14,8 +14,7 @@ from napari_fuzzy.samples import brain_mri
 
 def report(name, result, truth):
     dice, inside = tissue_dice(result.labels, truth), result.mask & (truth > 0)
-    doubt, wrong = result.hesitation[inside][::5], (result.labels != truth)[inside][::5]
-    area = stats.mannwhitneyu(doubt[wrong], doubt[~wrong]).statistic / wrong.sum() / (~wrong).sum()
+    area = error_area(result.hesitation[inside][::5], (result.labels != truth)[inside][::5])
     print(f"{name}: {dice.round(3)}, mean {dice.mean():.3f}, area under the ROC curve {area:.3f}")
 
 

@@ -18,6 +18,9 @@ SEEDED_SETS = (
     "winding_shapes",
 )
 BRAINWEB = {3: "t1_icbm_normal_1mm_pn3_rf20", 7: "t1_brainonly_est_pn7_rf20"}
+UNSCORED = 9
+# By the files' values: none, cerebellum, lesions, deep GM, ventricles, WM, brainstem, cortex, CSF.
+MRBRAINS_TISSUES = np.array([0, UNSCORED, 3, 2, 1, 3, UNSCORED, 2, 1])
 
 
 @dataclass
@@ -94,9 +97,12 @@ def _nifti(data: Path, name: str) -> np.ndarray:
     return np.ascontiguousarray(nib.load(data / "brainweb" / f"{name}.nii.gz").dataobj)
 
 
+def dice(found: np.ndarray, truth: np.ndarray) -> float:
+    return 2 * (found & truth).sum() / (found.sum() + truth.sum())
+
+
 def tissue_dice(labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    pairs = [(labels == k, truth == k) for k in (1, 2, 3)]
-    return np.array([2 * (a & b).sum() / (a.sum() + b.sum()) for a, b in pairs])
+    return np.array([dice((labels == k) & (truth != UNSCORED), truth == k) for k in (1, 2, 3)])
 
 
 def head_seeds(truth: np.ndarray, classes: int = 2) -> np.ndarray:

@@ -51,9 +51,13 @@ def ants_atropos(ants, image, mask, denoise):
     image, mask = _ants_images(ants, image, mask)
     image = ants.denoise_image(image, mask, noise_model="Rician") if denoise else image
     image = ants.n4_bias_field_correction(image, mask)
-    return ants.atropos(image, mask, i="kmeans[3]", m="[0.1,1x1x1]", c="[5,0]")[
-        "segmentation"
-    ].numpy()
+    smoothing = f"[0.1,{'x'.join('1' * image.dimension)}]"
+    return ants.atropos(image, mask, i="kmeans[3]", m=smoothing, c="[5,0]")["segmentation"].numpy()
+
+
+def deepbet_mask(deepbet, image, affine):
+    nifti = import_module("nibabel").Nifti1Image(image, affine)
+    return np.asarray(deepbet.BrainExtraction(no_gpu=True).run(nifti)[1].dataobj)
 
 
 def non_local_means(restoration, image):
@@ -81,6 +85,7 @@ MODULES = {
     fuzzy_c_means: "fcmeans",
     ants_fuzzy: "ants",
     ants_atropos: "ants",
+    deepbet_mask: "deepbet",
     non_local_means: "skimage.restoration",
     skimage_walker: "skimage.segmentation",
     tight_walk: "pyamg",

@@ -5,6 +5,8 @@ import time
 import tracemalloc
 from pathlib import Path
 
+from scipy import stats
+
 
 def arguments(description: str, *switches: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
@@ -24,6 +26,12 @@ def warm(work, repeats: int = 3):
     """Its value, and the median seconds of `repeats` runs after one that loads the kernels."""
     value = work()
     return value, sorted(once(work)[1] for _ in range(repeats))[repeats // 2]
+
+
+def error_area(hesitation, wrong) -> float:
+    """The area under the ROC curve of hesitation as a sign of a wrong label."""
+    test = stats.mannwhitneyu(hesitation[wrong], hesitation[~wrong])
+    return test.statistic / wrong.sum() / (~wrong).sum()
 
 
 def peak_megabytes(work) -> float:

@@ -23,9 +23,7 @@ def main() -> None:
             pip = [python, "-m", "pip", "-q", "--disable-pip-version-check"]
             subprocess.run([*pip, "wheel", "--no-deps", "-w", folder, url], check=True)
             for kind, source in (("wheel", next(folder.glob("*.whl")).as_uri()), ("git URL", url)):
-                subprocess.run(
-                    [*pip, "install", source, "nilearn", f"napari[{binding}]"], check=True
-                )
+                subprocess.run([*pip, "install", source, f"napari[{binding}]"], check=True)
                 print(f"Python {sys.version.split()[0]}, {binding}, {kind}:", end=" ", flush=True)
                 home = {"HOME": str(folder / kind), "XDG_CACHE_HOME": str(folder / kind)}
                 subprocess.run(["chmod", "-R", "a-w", folder / "env"], check=True)
@@ -49,13 +47,13 @@ def job() -> None:
     truth = viewer.open_sample("napari-fuzzy", "brain")[0].data
     (ours,) = (a.menu() for a in viewer.window.plugins_menu.actions() if "Fuzzy" in a.text())
     next(
-        a for a in ours.actions() if a.text().startswith(f"{napari_fuzzy.SIFCM.title} (")
+        a for a in ours.actions() if a.text().startswith(f"{napari_fuzzy.BrainTissue.title} (")
     ).trigger()
     (dock,) = viewer.window.dock_widgets.values()
     dock.run_button.click()
     while dock.busy:
         QTest.qWait(50)
-    right = np.mean((viewer.layers["sifcm labels"].data == truth)[truth > 0])
+    right = np.mean((viewer.layers["brain_tissue labels"].data == truth)[truth > 0])
     assert right > 0.8 and list(Path(os.environ["XDG_CACHE_HOME"]).rglob("*.nbi"))
     print(f"{right:.1%} of the sample brain is labelled right, under {qtpy.API_NAME}.")
     viewer.close()

@@ -1,9 +1,18 @@
 """Small images with known answers."""
 
+from functools import cache
+
 import numpy as np
 from scipy import ndimage
+from scipy.spatial.transform import Rotation
 
+from napari_fuzzy.files.geometry import Geometry
+from napari_fuzzy.files.saving import save_image
+from napari_fuzzy.resampling import affine
 from napari_fuzzy.samples import phantom
+from training.brain import anatomy, scanner
+
+_PALETTE = 6  # a seed that gives a pale thalamus, and a tumour if the person is ill
 
 
 def dice(found, truth):
@@ -51,8 +60,8 @@ def sparse_seeds(truth, count=4, seed=0):
     return seeds
 
 
-def head(size=72, values=(40, 95, 130), noise=3.0, scalp=True):
-    """A folded brain with ventricles, inside a dark skull and a bright scalp. Labels 1 to 3."""
+def ball_head(size=72, values=(40, 95, 130), noise=3.0, scalp=True):
+    """A phantom: a folded ball with ventricles, inside a dark skull and a bright scalp. Labels 1 to 3."""
     z, y, x = (np.indices((size,) * 3) - (size - 1) / 2) / (size / 2)
     radius = np.sqrt(z**2 + y**2 + x**2)
     folds = radius + 0.07 * np.sin(11 * x) * np.sin(11 * y) + 0.04 * np.sin(9 * z)
@@ -62,6 +71,32 @@ def head(size=72, values=(40, 95, 130), noise=3.0, scalp=True):
         image[truth == 0] = np.where((radius > 0.86) & (radius < 0.96), 135, 8)[truth == 0]
     image = np.abs(image + np.random.default_rng(0).normal(0, noise, image.shape))
     return image if scalp else image * (truth > 0), truth.astype(np.uint8)
+
+
+@cache
+def _person():
+    return anatomy.head(1000)  # the networks were trained on other seeds
+
+
+def head(contrast="t1", step=2.5, tilt=0, noise=0.02, stripped=False, ill=False):
+    """A generated head with its neck, upright, in voxels of `step` mm; and labels 1 to 3.
+
+    Lesions have the label 4.
+    """
+    rng, shape = np.random.default_rng(1), tuple(int(side / step) for side in (250, 240, 200))
+    linear = step * Rotation.from_rotvec((0, 0, tilt), degrees=True).as_matrix()
+    to_template = affine(linear, (18, 10, 0) - linear @ np.subtract(shape, 1) / 2)
+    places = scanner.grid_places(rng, to_template, shape, 0)
+    palette = scanner.Palette.of_mri(np.random.default_rng(_PALETTE), contrast, stripped, ill)
+    image, classes = scanner.painted(rng, _person(), palette, places, step)
+    noisy = np.hypot(image + rng.normal(0, noise, shape), rng.normal(0, noise, shape))
+    return 100 * noisy * (image > 0 if stripped else 1), classes.argmax(axis=0).astype(np.uint8)
+
+
+def save_upright(path, image, step=2.5):
+    """As a NIfTI file that states the orientation."""
+    save_image(path, image, Geometry.of_array(image.shape, np.full(3, step), np.zeros(3), "mm"))
+    return path
 
 
 def blobs(shape, channels=1, noise=0.06, seed=0):

@@ -15,7 +15,7 @@ import SimpleITK as sitk
 import zarr
 from distributed import Client, LocalCluster
 from PIL import Image
-from scenes import blob, head
+from scenes import ball_head, blob, head
 
 from napari_fuzzy import METHODS, SIFCM, segment
 from napari_fuzzy.cli import main
@@ -49,9 +49,11 @@ def summary(path="out/summary.csv"):
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_runs_and_has_help(tmp_path, name, capsys):
     image, seeds, _ = blob((40, 48))
-    image = (
-        drawn_lesion((90, 120))[0] if name == "skin_lesion" else (image * 90 + 80).astype(np.uint8)
-    )
+    image = (image * 90 + 80).astype(np.uint8)
+    if name == "skin_lesion":
+        image = drawn_lesion((90, 120))[0]
+    elif name == "brain_tissue":
+        image = head(step=2)[0][42].clip(0, 255).astype(np.uint8)
     Image.fromarray(image).save("a.png")
     Image.fromarray(seeds).save("a_seeds.png")
     assert (
@@ -72,7 +74,7 @@ def test_every_method_runs_and_has_help(tmp_path, name, capsys):
 
 
 def test_a_cohort_with_twins_a_bad_file_and_a_resume(tmp_path, capsys):
-    image = head(32, scalp=False)[0]
+    image = ball_head(32, scalp=False)[0]
     for path in ("in/a/t1.nii.gz", "in/b/t1.nii.gz", "in/b/t1.nii"):
         save(tmp_path / path, image, (2, 2, 2))
     (tmp_path / "in/=bad.nii").write_text("junk")

@@ -364,12 +364,13 @@ def test_zarr_and_half_precision_layers_serve_as_masks_and_save(user, tmp_path):
 
 
 def test_a_brain_mask_corrected_on_one_slice_holds_only_there(user):
-    user.viewer.add_image(head(96)[0])
+    user.viewer.add_image(head()[0])
     dock = user.open("brain_tissue")
     dock.inputs.scope.setCurrentText("Current slice")
+    user.viewer.dims.set_point(0, 36)
     user.press(dock, "Run")
     user.layer("brain_tissue brain mask").data[0, 40:44, 30:34] = 0
     user.press(dock, "Run")
     assert not dock.last.result.labels[40:44, 30:34].any()
-    user.viewer.dims.set_point(0, 50)
+    user.viewer.dims.set_point(0, 32)
     assert "Done" in user.press(dock, "Run") and dock.last.result.labels[40:44, 30:34].all()

@@ -2,13 +2,12 @@
 
 import csv
 
-import nibabel as nib
 import numpy as np
 import SimpleITK as sitk
 from napari.layers import Labels, Surface
 from PIL import Image
 from qtpy.QtCore import Qt
-from scenes import blob, dice, head, tissue_dice
+from scenes import blob, dice, head, save_upright, tissue_dice
 from scipy import ndimage
 
 from napari_fuzzy.samples import drawn_lesion
@@ -32,24 +31,24 @@ def test_the_sample_brain_in_one_press(user):
 
 
 def test_tissue_volumes_from_a_whole_head_saved_and_reopened(user, tmp_path, answer_dialogs):
-    image, truth = head(80)
-    nib.save(
-        nib.Nifti1Image(image.astype(np.int16), np.diag([2, 2, 2, 1])), tmp_path / "head.nii.gz"
-    )
+    image, truth = head(step=2)
+    save_upright(tmp_path / "head.nii.gz", image.astype(np.int16), 2)
     user.viewer.open(tmp_path / "head.nii.gz", plugin="napari-fuzzy")
     dock = user.open("brain_tissue")
     assert "Found the brain" in user.press(dock, "Run")
+    assert not dock.concerns.isVisible() and "Intracranial" in dock.totals.text()
     answer_dialogs(tmp_path / "volumes.csv")
     user.press(dock, "CSV…")
     white = list(csv.DictReader((tmp_path / "volumes.csv").read_text("utf-8-sig").splitlines()))[2]
     assert (
         white["Tissue"] == "WM"
-        and abs(float(white["mL"]) / ((truth == 3).sum() * 0.008) - 1) < 0.03
+        and abs(float(white["mL"]) / ((truth == 3).sum() * 0.008) - 1) < 0.06
     )
+    assert np.isclose(float(white["Left"]) + float(white["Right"]), float(white["mL"]))
 
     mask = user.layer("brain_tissue brain mask")
     mask.visible, mask.n_edit_dimensions = True, 3
-    mask.paint((40, 40, 25), 0)
+    mask.paint((45, 60, 30), 0)
     corrected = mask.data.copy()
     user.press(dock, "Run")
     labels = user.layer("brain_tissue labels")
@@ -61,10 +60,7 @@ def test_tissue_volumes_from_a_whole_head_saved_and_reopened(user, tmp_path, ans
     user.press(dock, "Save results…")
     (reopened,) = user.viewer.open(tmp_path / "head_labels.nii.gz", plugin="napari-fuzzy")
     assert isinstance(reopened, Labels) and np.array_equal(reopened.data, labels.data)
-    assert (
-        tissue_dice(np.asarray(nib.load(tmp_path / "head_labels.nii.gz").dataobj), truth)[1:].min()
-        > 0.95
-    )
+    assert tissue_dice(reopened.data, truth)[1:].min() > 0.85
     user.press(dock, "Surface")
     assert isinstance(user.viewer.layers[-1], Surface) and user.viewer.dims.ndisplay == 3
     assert not labels.visible

@@ -5,11 +5,9 @@ import runpy
 import shlex
 from pathlib import Path
 
-import nibabel as nib
-import numpy as np
 import pytest
 from npe2 import PluginManifest
-from scenes import head
+from scenes import head, save_upright
 
 from napari_fuzzy import METHODS
 from napari_fuzzy.cli import main
@@ -41,9 +39,10 @@ def test_links_in_the_manual_lead_somewhere():
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "scans").mkdir()
-    image, truth = head(40, scalp=False)
+    image, truth = head(step=4)
     for name, array in (("t1", image), ("scans/a", image), ("t1_mask", truth)):
-        nib.save(nib.Nifti1Image(array, np.eye(4)), f"{name}.nii.gz")
+        save_upright(tmp_path / f"{name}.nii.gz", array, 4)
+    save_upright(tmp_path / "flair.nii.gz", head("flair", 5)[0], 5)
     (tmp_path / "seeds.csv").write_text("axis-0,axis-1,axis-2,class\n20,20,20,1\n20,20,10,2\n")
     examples = 0
     for page in PAGES:

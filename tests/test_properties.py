@@ -15,7 +15,8 @@ def scene(name, seed=0):
     if name == "skin_lesion":
         return drawn_lesion((120, 160), seed=seed)[0][..., 2].astype(float), None
     if name == "brain_tissue":
-        return head(40, scalp=False)[0].round(), None
+        image = head(step=3.5)[0] if seed else head(step=2)[0][42]
+        return image.round().clip(0, 255), None
     image, truth = phantom((16, 26, 30) if seed else (56, 60), noise=0.05, seed=seed)
     seeds = sparse_seeds(truth, 12, seed) if METHODS[name].seeded else None
     return (image * 180 + 20).round().clip(0, 255).astype(float), seeds

@@ -19,6 +19,7 @@ from .errors import InputError as InputError
 from .files.formats import read as read
 from .measures.overlap import overlap as overlap
 from .measures.validity import validity as validity
+from .measures.volumes import Scale as Scale
 from .method import Method as Method
 from .progress import Cancelled as Cancelled
 from .registry import METHODS as METHODS
@@ -26,7 +27,7 @@ from .result import Result as Result
 from .segmentation import segment as segment
 from .segmentation import segment_frames as segment_frames
 from .segmentation import segment_in_blocks as segment_in_blocks
-from .tasks.brain_tissue import BrainTissue as BrainTissue
+from .tasks.brain.task import BrainTissue as BrainTissue
 from .tasks.skin_lesion import SkinLesion as SkinLesion
 from .walker.fuzzy import FuzzyRandomWalker as FuzzyRandomWalker
 from .walker.grady import RandomWalker as RandomWalker

@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +47,7 @@ def _open_viewer(words: list[str]) -> int:
     )
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="default: a brain MRI")
     parser.add_argument(
-        "--dock", default="sifcm", choices=METHODS, metavar="METHOD", help=", ".join(METHODS)
+        "--dock", default="brain_tissue", choices=METHODS, metavar="METHOD", help=", ".join(METHODS)
     )
     options = parser.parse_args(words)
     from .viewer.launch import launch
@@ -69,6 +70,14 @@ def _batch_parser(words: list[str]) -> argparse.ArgumentParser:
         help="an image that is not 0 where to segment; {name} and {folder} are the input's",
     )
     add("--seeds", help="for the walkers: a CSV of points or a label image; also takes {name}")
+    add(
+        "--with",
+        action="append",
+        default=[],
+        dest="contrasts",
+        metavar="SCAN",
+        help="a further contrast, as a channel; also takes {name}, and may be repeated",
+    )
     add("--save", type=_roles, default=(), help=f"besides the labels, any of {','.join(_ROLES)}")
     add("--slices", action="store_true", help="keep slices apart, with one set of centres")
     add("--channels", action="store_true", help="a fourth axis holds channels, not time")
@@ -136,25 +145,31 @@ def _run_batch(options: argparse.Namespace) -> int:
     if saved.method.seeded != bool(options.seeds):
         need = "needs --seeds" if saved.method.seeded else "takes no seeds"
         raise InputError(f"{saved.method.name} {need}.")
+    if saved.contrasts and not options.contrasts:
+        raise InputError(f"That run had {saved.contrasts} more contrasts. Give each with --with.")
     job = Job(
         recipe=replace(
             saved.settings(),
             slices=options.slices or saved.slices,
             channels=options.channels or saved.channels,
             spacing=options.spacing or saved.spacing,
+            contrasts=len(options.contrasts),
         ),
         output=options.output.absolute(),
         roles=options.save,
         mask=_anchored(options.mask),
         seeds=_anchored(options.seeds),
+        contrasts=tuple(map(_anchored, options.contrasts)),
         overwrite=options.overwrite,
     )
     if not (items := job.without_given(plan(options.inputs, options.output))):
         raise InputError("The folders hold no images.")
     rows = run_cohort(job, items, options.jobs, options.scheduler)
-    failed = sum(row["status"] == "failed" for row in rows)
-    print(f"{len(rows) - failed} done, {failed} failed. See {write_summary(options.output, rows)}")
-    return int(failed > 0)
+    count = Counter(row["status"] for row in rows)
+    doubtful = f"{count['check']} to check, " * bool(count["check"])
+    summary = write_summary(options.output, rows)
+    print(f"{count['done']} done, {doubtful}{count['failed']} failed. See {summary}")
+    return int(count["failed"] > 0)
 
 
 def _anchored(pattern: str | Path | None) -> str:

@@ -66,6 +66,7 @@ class Method(ABC):
     title: ClassVar[str]  # its name in menus
     summary: ClassVar[str]  # one sentence on when to use it
     seeded: ClassVar[bool] = False
+    anatomical: ClassVar[bool] = False  # it reads the orientation, and aligns further contrasts
 
     def __post_init__(self) -> None:
         for name, declaration in self.parameters().items():

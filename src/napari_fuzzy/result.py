@@ -29,6 +29,7 @@ class Result:
     iterations: int = 1
     converged: bool = True
     notes: tuple[str, ...] = ()
+    concerns: tuple[str, ...] = ()  # reasons to distrust it, from the method's own checks
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # (*shape) or (channels, *shape)
     generator: Generator = DEFAULT_GENERATOR
 
@@ -98,7 +99,8 @@ class Result:
         return self.generator.non_membership(self.membership) * self.mask
 
     def __repr__(self) -> str:
-        return f"Result(shape={self.labels.shape}, classes={self.class_names}, notes={self.notes})"
+        said = f"notes={self.notes}, concerns={self.concerns}"
+        return f"Result(shape={self.labels.shape}, classes={self.class_names}, {said})"
 
 
 @kernel

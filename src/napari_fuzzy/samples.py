@@ -1,15 +1,12 @@
 """Images to try the methods on. None needs a download."""
 
-from importlib.util import find_spec
-from pathlib import Path
-
 import numpy as np
 import scipy
 import skimage
 
-from .errors import InputError
-from .files import formats
+from .files.formats import read
 from .files.geometry import Geometry
+from .tasks.brain.template import template_map, template_path
 
 
 def brain_mri(noise: float = 0.06, bias: float = 0.2) -> tuple[np.ndarray, np.ndarray, Geometry]:
@@ -17,26 +14,18 @@ def brain_mri(noise: float = 0.06, bias: float = 0.2) -> tuple[np.ndarray, np.nd
 
     The labels are the likeliest tissue in the template's own probability maps (Fonov et al. 2011).
     """
-    spec = find_spec("nilearn")  # only its files are needed, and importing it is slow
-    if spec is None or spec.origin is None:
-        raise InputError("The brain MRI needs the extra `samples`: install napari-fuzzy with it.")
-    folder = Path(spec.origin).parent / "datasets" / "data"
-    t1, grey, white = (
-        formats.read(folder / f"mni_icbm152_{kind}_tal_nlin_sym_09a_converted.nii.gz")[0]
-        for kind in ("t1", "gm", "wm")
-    )
-    brain = t1.data > 0
-    gm, wm = (scan.data[brain] / np.float32(scan.data.max()) for scan in (grey, white))
+    brain = (t1 := template_map("t1")) > 0
+    gm, wm = (template_map(kind)[brain] / np.float32(255) for kind in ("gm", "wm"))
     truth = np.zeros(brain.shape, np.uint8)
     truth[brain] = np.argmax([1 - gm - wm, gm, wm], axis=0) + 1
     z, y, x = (2 * at / n - 1 for at, n in zip(np.nonzero(brain), brain.shape, strict=True))
     shading = z + 0.6 * y - 0.8 * x**2
-    signal = t1.data[brain] * (1 + bias * (shading - shading.mean()) / np.ptp(shading))
+    signal = t1[brain] * (1 + bias * (shading - shading.mean()) / np.ptp(shading))
     sigma = noise * np.median(signal[wm > 0.9])
     real, imaginary = np.random.default_rng(0).normal(0, sigma, (2, len(signal)))
     image = np.zeros(brain.shape, np.float32)
     image[brain] = np.hypot(signal + real, imaginary)
-    return image, truth, t1.geometry
+    return image, truth, read(template_path("t1"))[0].geometry
 
 
 def phantom(

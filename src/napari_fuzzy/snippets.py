@@ -29,7 +29,12 @@ def as_python(
 
 
 def as_command(
-    method: Method, source: str | None, slices: bool, spacing: Sequence[float] | None, masked: bool
+    method: Method,
+    source: str | None,
+    slices: bool,
+    spacing: Sequence[float] | None,
+    masked: bool,
+    others: Sequence[str | None] = (),
 ) -> str:
     words = ["napari-fuzzy", "segment", method.name, source or "INPUT", "-o", "results"]
     for name, value in _changed(method).items():
@@ -39,5 +44,6 @@ def as_command(
             words += [option_name(name), str(value)]
     if spacing is not None:
         words += ["--spacing", ",".join(f"{step:.7g}" for step in spacing)]
+    words += [word for other in others for word in ("--with", other or "SCAN")]
     words += ["--slices"] * slices + ["--mask", "MASK"] * masked
     return shlex.join(words + ["--seeds", "seeds.csv"] * method.seeded)

@@ -13,6 +13,8 @@ from .parallel import parallel_map, slabs
 
 Points = tuple[np.ndarray, ...]
 LARGEST_LABEL = 65535
+MILLIMETRES = {"mm": 1.0, "micron": 1e-3, "meter": 1e3}
+AXIS_CODES = ("SI", "AP", "RL")  # the two ends of an upright array's z, y and x
 USUAL_RANGE = (-2.0, 3.0)  # of scaled values; a voxel beyond it is extreme
 
 
@@ -26,6 +28,9 @@ class Volume:
     mask_given: bool = False
     has_channel_axis: bool = False
     notes: tuple[str, ...] = ()
+    millimetres: float | None = None  # the finest spacing, if its unit is known
+    # Takes steps along z, y and x to steps down, back and to the patient's left, if that is known.
+    upright: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -36,6 +41,8 @@ class Volume:
         seeds: Any = None,
         spacing: Sequence[float] | None = None,
         channel_axis: int | None = None,
+        unit: str | None = None,
+        orientation: str | None = None,
     ) -> "Volume":
         """Check the arguments of `segment`."""
         shape = spatial_shape(np.shape(image), spacing, channel_axis)
@@ -59,6 +66,8 @@ class Volume:
             mask_given=mask is not None,
             has_channel_axis=channel_axis is not None,
             notes=notes,
+            millimetres=_finest_millimetres(spacing, shape, unit),
+            upright=_upright(orientation, shape),
         )
         return volume if seeds is None else volume.with_seeds(seeds)
 
@@ -224,6 +233,30 @@ def on_grid(per_axis: Sequence[Any], shape: tuple[int, ...], filler: Any) -> tup
     """Per-axis values for the (z, y, x) grid, which drops axes of length 1 and pads in front."""
     kept = [value for value, length in zip(per_axis, shape, strict=True) if length > 1]
     return (*[filler] * (3 - len(kept)), *kept)
+
+
+def _finest_millimetres(
+    spacing: Sequence[float] | None, shape: tuple[int, ...], unit: str | None
+) -> float | None:
+    if unit is not None and unit not in MILLIMETRES:
+        raise InputError(f"unit must be one of {', '.join(MILLIMETRES)}, not {unit!r}.")
+    if unit is None or spacing is None:
+        return None
+    return float(min(on_grid(spacing, shape, np.inf))) * MILLIMETRES[unit]
+
+
+def _upright(orientation: str | None, shape: tuple[int, ...]) -> np.ndarray | None:
+    """Only a volume's orientation is kept."""
+    if orientation is None:
+        return None
+    ends = [[ends.find(code) for code in orientation] for ends in AXIS_CODES]
+    matrix = np.choose(np.array(ends, int) + 1, (0.0, -1.0, 1.0))
+    if not np.array_equal(matrix.T @ matrix, np.eye(len(shape))):
+        raise InputError(
+            f"orientation needs one of S or I, A or P, and R or L for each of the {len(shape)} "
+            f'spatial axes, such as "RAS", not {orientation!r}.'
+        )
+    return matrix if len(shape) == 3 and min(shape) > 1 else None
 
 
 def _matching(array: Any, shape: tuple[int, ...], what: str) -> np.ndarray:

@@ -38,7 +38,7 @@ def run_cohort(job: Job, items: list[Item], workers: int, scheduler: str | None)
                 done[item] = 1.0
                 for row in rows[item]:
                     if row["message"]:
-                        kind = "error" if row["status"] == "failed" else "note"
+                        kind = {"failed": "error", "check": "check"}.get(row["status"], "note")
                         bar.write(f"{item.name}: {kind}: {row['message']}", sys.stderr)
             bar.n = sum(done.values())
             bar.refresh()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..contrasts import as_channels
 from ..errors import InputError
 from ..files import formats
 from ..files.atomic import WouldReplace
@@ -29,6 +30,7 @@ class Job:
     roles: tuple[str, ...] = ()
     mask: str = ""  # a path, in which {name} and {folder} stand for the input's
     seeds: str = ""
+    contrasts: tuple[str, ...] = ()  # further scans, as such paths
     overwrite: bool = False
 
     def __call__(self, item: Item, listener: Listener | None = None) -> list[Row]:
@@ -45,14 +47,16 @@ class Job:
             return [failure(item, f"Unexpected {type(error).__name__}: {error}")]
 
     def without_given(self, items: list[Item]) -> list[Item]:
-        """Masks and seeds that lie among the scans are not scans themselves."""
-        paths = ((i, self._path(p, i)) for i in items for p in (self.mask, self.seeds))
+        """Masks, seeds and further contrasts that lie among the inputs are not inputs themselves."""
+        patterns = (self.mask, self.seeds, *self.contrasts)
+        paths = ((item, self._path(pattern, item)) for item in items for pattern in patterns)
         given = {p.resolve() for item, p in paths if p and p.resolve() != item.source.resolve()}
         return [item for item in items if item.source.resolve() not in given]
 
     def _rows(self, item: Item, progress: Progress) -> list[Row]:
         mask, seeds = (self._path(pattern, item) for pattern in (self.mask, self.seeds))
-        recipe = replace(self.recipe, inputs=_digest(item.source, mask, seeds))
+        others = [path for pattern in self.contrasts if (path := self._path(pattern, item))]
+        recipe = replace(self.recipe, inputs=_digest(item.source, mask, seeds, *others))
         stem = self.output / item.name
         if saved := self._finished(stem, recipe):
             return _summary(item, saved)
@@ -61,7 +65,9 @@ class Job:
             own = stem.with_name(stem.name + scan.name.removeprefix(formats.name_of(item.source)))
             saved = self._finished(own, recipe)
             extension = formats.output_extension(item.source)
-            saved = saved or self._segment(scan, mask, seeds, recipe, own, extension, progress)
+            if saved is None:
+                scans = [scan, *(each for path in others for each in formats.read(path))]
+                saved = self._segment(scans, mask, seeds, recipe, own, extension, progress)
             rows += _summary(item, saved) + [failure(item, note) for note in scan.notes]
         return rows
 
@@ -83,7 +89,7 @@ class Job:
 
     def _segment(
         self,
-        scan: Scan,
+        scans: list[Scan],
         mask_path: Path | None,
         seeds_path: Path | None,
         recipe: Record,
@@ -91,7 +97,8 @@ class Job:
         extension: str,
         progress: Progress,
     ) -> Record:
-        geometry, frame_axes = scan.geometry, len(scan.geometry.frame_shape)
+        scan, geometry = scans[0], scans[0].geometry
+        image, frame_axes, notes = scan.data, len(geometry.frame_shape), tuple[str, ...]()
         scale = Scale.of(
             recipe.spacing or geometry.spacing, "mm" if recipe.spacing else geometry.unit
         )
@@ -105,6 +112,11 @@ class Job:
                 )
             geometry = replace(geometry, file_shape=geometry.file_shape[:3], channel_axis=None)
             channel_axis, frame_axes = 0, 0
+        if len(scans) > 1:
+            if recipe.channels:
+                raise InputError("Use either --channels or --with, not both.")
+            image, notes = as_channels(scans, recipe.method.anatomical, progress.part(0, 0))
+            channel_axis = -1
         mask = None if mask_path is None else formats.read_labels(mask_path, geometry)
         seeds, names = None, dict[int, str]()
         if seeds_path is not None:
@@ -113,9 +125,18 @@ class Job:
         spacing = (np.inf, *scale.spacing[1:]) if apart else scale.spacing
         listener = progress.part(0, 0.5).as_listener()
         result = segment_frames(
-            scan.data, recipe.method, frame_axes, mask, seeds, spacing, channel_axis, listener
+            image,
+            recipe.method,
+            frame_axes,
+            mask,
+            seeds,
+            spacing,
+            channel_axis,
+            listener,
+            unit="mm" if scale.known else None,
+            orientation=geometry.orientation,
         )
-        result = result.renamed(names)
+        result = replace(result.renamed(names), notes=notes + result.notes)
         images = images_of(result, self.roles) | given_images(mask, seeds, geometry.shape)
         saving = progress.part(0.5, 1, "Saving")
         inputs = {role: path for role, path in (("mask", mask_path), ("seeds", seeds_path)) if path}
@@ -139,7 +160,11 @@ def failure(item: Item, message: str) -> Row:
 
 
 def _summary(item: Item, record: Record) -> list[Row]:
-    row: Row = {"input": str(item.source), "status": "done", "message": " ".join(record.notes)}
+    row: Row = {
+        "input": str(item.source),
+        "status": "check" if record.concerns else "done",
+        "message": " ".join(record.concerns + record.notes),
+    }
     row |= {
         "labels": str(item.name.with_name(record.files["labels"])),
         "method": record.method.name,

@@ -4,8 +4,6 @@ The model is x = gain * centre. It is fitted to the means of flat windows, since
 volumes would leak into the field, and its degree rises only while that tightens the classes.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..boxes import Box
@@ -19,9 +17,7 @@ from .polynomial import GAIN_LIMITS, PolynomialBasis, PolynomialField
 from .start import spread_centers
 from .windows import Windows
 
-# From (channels, n) values, their weights and the centres, to the next centres.
-Recentre = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-WINDOWS = 1 << 14
+_WINDOWS = 1 << 14
 _HIGHEST_DEGREE = 4
 _WORTHWHILE = 0.965  # a higher degree must shrink the classes' scatter by this factor
 _WINDOWS_PER_TERM = 30
@@ -30,18 +26,12 @@ _RESTRAINT = 2e-3  # keeps the gain near 1 where there is no signal to fit
 
 
 def class_bias(features: Features, classes: int, progress: Progress) -> PolynomialField | None:
-    """For any image of roughly uniform classes."""
-    windows = Windows.of(features, WINDOWS)
+    """None if there is no shading worth removing. The gain's mean in the mask is 1."""
+    windows = Windows.of(features, _WINDOWS)
     if len(windows) < _WINDOWS_PER_TERM * classes:
         return None
     centers = spread_centers(windows.means(), classes)
-    return estimate_bias(features.volume, windows, centers, recentred, progress)
-
-
-def estimate_bias(
-    volume: Volume, windows: Windows, centers: np.ndarray, recentre: Recentre, progress: Progress
-) -> PolynomialField | None:
-    """None if there is no shading worth removing. The gain's mean in the mask is 1."""
+    volume = features.volume
     means, purity = windows.means().astype(float), windows.purity()
     # Zero is no signal, unless values have been shifted below it, as z-scores are.
     black = np.minimum(-volume.levels.low / volume.levels.span, means.min(axis=1))[:, None]
@@ -52,7 +42,7 @@ def estimate_bias(
         terms = basis.at(windows.points)
         if degree and len(windows) < _WINDOWS_PER_TERM * terms.shape[1]:
             break
-        fit = _Alternation(terms, basis.terms.sum(axis=0), signal, black, purity, centers, recentre)
+        fit = _Alternation(terms, basis.terms.sum(axis=0), signal, black, purity, centers)
         gains = iterate(fit.step, gains, lambda a, b: abs(a - b).mean(), 2e-4, 25, SILENT).state
         centers = fit.centers
         if fit.scatter < _WORTHWHILE * least:
@@ -73,16 +63,15 @@ class _Alternation:
         black: np.ndarray,
         purity: np.ndarray,
         centers: np.ndarray,
-        recentre: Recentre,
     ) -> None:
         self._terms, self._signal, self._black = terms.astype(float), signal, black
         self._orders = orders
-        self._purity, self._recentre, self.centers = purity, recentre, centers
+        self._purity, self.centers = purity, centers
         self.coefficients, self.scatter = np.zeros((len(signal), terms.shape[1])), np.inf
 
     def step(self, gains: np.ndarray) -> np.ndarray:
         corrected = self._signal / gains + self._black
-        self.centers = self._recentre(corrected, self._purity, self.centers)
+        self.centers = recentred(corrected, self._purity, self.centers)
         owner = nearest_center(corrected, self.centers)
         expected = self.centers[owner].T - self._black
         misses = np.linalg.norm(self._signal - gains * expected, axis=0)

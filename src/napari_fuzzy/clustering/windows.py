@@ -30,6 +30,9 @@ class Windows:
     def means(self) -> np.ndarray:
         return np.ascontiguousarray(self.values.mean(axis=2))
 
+    def middles(self) -> np.ndarray:
+        return self.values[:, :, self.values.shape[2] // 2]
+
     def roughness(self) -> np.ndarray:
         """Each window's variance, averaged over channels."""
         return self.values.var(axis=2).mean(axis=0)

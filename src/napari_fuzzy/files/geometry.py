@@ -10,6 +10,8 @@ from itertools import permutations, product
 
 import numpy as np
 
+from ..volume import AXIS_CODES
+
 LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
@@ -25,6 +27,7 @@ class Geometry:
     frame_seconds: float | None = None
     channel_axis: int | None = None  # which of the array's leading axes holds channels, if stated
     space_code: int = 1  # NIfTI's name for the world space
+    oriented: bool = False  # whether the file says how the patient lies
 
     @classmethod
     def upright(
@@ -81,6 +84,25 @@ class Geometry:
         middle = (np.array((*self.file_shape, 1, 1)[:3]) - 1) / 2
         centre = -(self.affine @ [*middle, 1])[2::-1]
         return (centre[self._shown] - middle[list(self.axes)][self._shown] * self.spacing).round(6)
+
+    @property
+    def to_patient(self) -> np.ndarray:
+        """From (z, y, x), with any axes of length 1, to right, anterior and superior."""
+        matrix = np.diag([*np.where(self.flips, -1.0, 1.0), 1])
+        matrix[:3, 3] = np.where(self.flips, np.array(self._box) - 1, 0)
+        return self.affine[:, [*self.axes, 3]] @ matrix
+
+    @property
+    def orientation(self) -> str | None:
+        """Where each spatial axis of the array points, as in "IPL", if the file says."""
+        if not self.oriented:
+            return None
+        nearest = Geometry.upright(self._box, self.to_patient, None)
+        codes = {
+            axis: ends[not flip]
+            for axis, flip, ends in zip(nearest.axes, nearest.flips, AXIS_CODES, strict=True)
+        }
+        return "".join(codes[axis] for axis in self._shown)
 
     def to_array(self, voxels: np.ndarray) -> np.ndarray:
         """From the file's order, as a view. Axes after the file's own stay last."""

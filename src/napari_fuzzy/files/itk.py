@@ -1,5 +1,6 @@
 """NRRD and MetaImage, through SimpleITK."""
 
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import InputError
-from ..measures.volumes import MILLIMETRES
+from ..volume import MILLIMETRES
 from .geometry import LPS_TO_RAS, Geometry
 from .scan import Scan, check_claim, checked_affine, has_rgb_bytes
 
@@ -67,6 +68,9 @@ def scan_of(
     if voxels.ndim > axes == 2 and not colour:
         voxels = voxels[:, :, None]
     geometry = Geometry.upright(voxels.shape[: -1 if colour else None], affine, unit)
+    # ITK gives a file that states no place its own axes, at the origin.
+    defaulted = np.array_equal(np.sign(affine), LPS_TO_RAS)
+    geometry = replace(geometry, oriented=axes > 2 and not defaulted)
     return Scan.from_file_order(name, voxels[..., :3] if colour else voxels, geometry)
 
 

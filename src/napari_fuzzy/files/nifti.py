@@ -37,6 +37,7 @@ def read(path: Path, name: str) -> list[Scan]:
         geometry,
         frame_seconds=float(header["pixdim"][4]) * _SECONDS.get(units & 56, 0) or None,
         space_code=int(header["sform_code"] or header["qform_code"] or 1),
+        oriented=bool(header["sform_code"] or header["qform_code"]),
     )
     return [Scan.from_file_order(name, voxels, geometry)]
 

@@ -23,11 +23,13 @@ class Record:
     classes: list[dict[str, Any]] = field(default_factory=list)
     measurements: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    concerns: list[str] = field(default_factory=list)
+    contrasts: int = 0  # further scans that were used as channels
     inputs: str = ""  # a digest of the input files, by which a batch resumes
 
     def settings(self) -> "Record":
         """Without what the run found or saved."""
-        return replace(self, files={}, classes=[], measurements={}, notes=[])
+        return replace(self, files={}, classes=[], measurements={}, notes=[], concerns=[])
 
     def write(self, path: Path) -> None:
         heading = {

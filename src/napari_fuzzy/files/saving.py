@@ -18,7 +18,15 @@ from .geometry import Geometry
 from .record import Record
 
 RECORD_ENDING = "_record.json"
-_FOUND = ("labels", "membership", "hesitation", "brain_mask", "bias_field", "corrected_image")
+_FOUND = (
+    "labels",
+    "membership",
+    "hesitation",
+    "brain_mask",
+    "left_side",
+    "bias_field",
+    "corrected_image",
+)
 ROLES = (*_FOUND, "mask", "seeds")
 
 
@@ -88,6 +96,7 @@ def save_run(
             classes=class_rows(result, scale, totals),
             measurements=record.method.measurements(result, scale),
             notes=[*result.notes, *_leftovers(stem, names)],
+            concerns=list(result.concerns),
         )
         record.write(record_path(scratch / stem.name))
     return record

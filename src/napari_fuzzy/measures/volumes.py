@@ -10,9 +10,7 @@ import numpy as np
 from ..boxes import Box
 from ..parallel import parallel_map, slabs
 from ..result import Result
-from ..volume import Volume
-
-MILLIMETRES = {"mm": 1.0, "micron": 1e-3, "meter": 1e3}
+from ..volume import MILLIMETRES, Volume
 
 
 @dataclass(frozen=True)

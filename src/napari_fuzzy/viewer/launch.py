@@ -1,6 +1,5 @@
 """The viewer, as the bare command opens it."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ def open_viewer(files: list[Path], dock: str) -> Any:
         ours = path.suffix.lower() not in _NAPARIS_OWN and get_reader(str(path))
         viewer.open(path, plugin=PLUGIN if ours else "napari")
     if not files:
-        viewer.open_sample(PLUGIN, "brain" if find_spec("nilearn") else "phantom")
+        viewer.open_sample(PLUGIN, "brain")
     open_dock(viewer, dock)
     return viewer
 

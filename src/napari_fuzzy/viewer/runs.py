@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..contrasts import as_channels
 from ..errors import InputError
 from ..files import formats
 from ..files.record import Record
@@ -22,6 +23,7 @@ from ..progress import Listener, Progress
 from ..result import Result
 from ..samples import phantom
 from ..segmentation import check_fits, segment, segment_frames, segment_in_blocks, stays_lazy
+from ..tasks.brain.template import template_map
 from .source import Source, with_channels
 
 MEASURES = {
@@ -47,6 +49,9 @@ MEASURES = {
 
 def warm_up(method: Method, listener: Listener) -> None:
     """Load or compile a method's kernels before they are wanted, by running it on a toy."""
+    if method.anatomical:
+        segment(template_map("t1")[::4, ::4, ::4], method, progress=listener, orientation="IPL")
+        return
     image, truth = (np.pad(a, 2) for a in phantom((24, 24, 24), classes=2))
     seeds = truth * (np.arange(truth.size) % 97 == 0).reshape(truth.shape)
     for part in (np.s_[:], np.s_[14]):  # some methods take only a volume, or only a slice
@@ -64,6 +69,7 @@ class Request:
     others: list[Source]
     mask: Callable[[], Any]
     scale: Scale
+    aligning: bool = False  # whether some of the others lie on other grids
 
     @property
     def given_spacing(self) -> list[float] | None:
@@ -80,13 +86,28 @@ class Request:
 
     def run(self, listener: Listener) -> "Run":
         began, source, mask = time.perf_counter(), self.source, self.mask()
-        image, channel_axis = with_channels(source, self.others)
+        if self.aligning:
+            scans = [each.scan() for each in (source, *self.others)]
+            image, notes = as_channels(scans, True, Progress(listener, "Aligning", stop=0))
+            channel_axis: int | None = -1
+        else:
+            (image, channel_axis), notes = with_channels(source, self.others), ()
         where = (source.spacing, channel_axis, listener)
         if stays_lazy(image, self.method) and not source.frame_axes:
             result = segment_in_blocks(image, self.method, mask, *where, slice_at_a_time=True)
             return Run(self, None, mask, None, result, [], None, {}, time.perf_counter() - began)
         image = self._in_memory(image)
-        result = segment_frames(image, self.method, source.frame_axes, mask, None, *where)
+        result = segment_frames(
+            image,
+            self.method,
+            source.frame_axes,
+            mask,
+            None,
+            *where,
+            unit="mm" if self.scale.known else None,
+            orientation=source.orientation() if self.method.anatomical else None,
+        )
+        result = replace(result, notes=notes + result.notes)
         return self.finished(image, mask, None, result, began)
 
     def notes(self) -> tuple[str, ...]:
@@ -177,6 +198,7 @@ class Run:
             slices=source.slices_apart,
             channels="channel" in source.roles,
             spacing=request.given_spacing,
+            contrasts=len(request.others),
         )
         stem = path.with_name(formats.name_of(path).removesuffix("_labels"))
         progress = Progress(listener, "Saving")

@@ -12,6 +12,7 @@ from napari.layers import Image, Labels, Layer, Shapes
 from ..errors import InputError
 from ..files import formats
 from ..files.geometry import Geometry
+from ..files.scan import Scan
 from ..lazy import as_array
 from ..measures.volumes import Scale
 from ..memory import require_memory
@@ -27,6 +28,7 @@ class Source:
     """The part of an image layer to segment. Its "grid" is that part, with all the layer's axes."""
 
     layer: Image = field(repr=False)  # for the GUI thread only
+    name: str
     data: Any  # the chosen level
     window: tuple[slice, ...]
     roles: list[str]
@@ -68,6 +70,7 @@ class Source:
         stretch = np.where(np.array(roles) == "channel", shape, zoom)
         return cls(
             layer,
+            layer.name,
             data,
             tuple(window),
             roles,
@@ -157,6 +160,13 @@ class Source:
         frames = np.prod(self.shape[: self.frame_axes])
         return f"{frames} frames, each a {text}" if self.frame_axes else text
 
+    def orientation(self) -> str | None:
+        """That which the file states, for a whole volume."""
+        return self.file_geometry().orientation if len(self.space) == 3 else None
+
+    def scan(self) -> Scan:
+        return Scan(self.name, self.image(), self.file_geometry())
+
     def image(self) -> Any:
         """Shaped like a result, then channels if there are any. A lazy layer stays lazy."""
         data = as_array(self.data)
@@ -213,14 +223,11 @@ def with_channels(source: Source, others: Sequence[Source]) -> tuple[Any, int | 
     return np.concatenate([p.image().reshape(*p.shape, -1) for p in parts], axis=-1), -1
 
 
-def check_registered(source: Source, other: Source) -> None:
+def lies_on(source: Source, other: Source) -> bool:
     ndim = len(source.grid)
-    if other.grid != source.grid or not np.allclose(
+    return other.grid == source.grid and np.allclose(
         geometry.between(other.layer, source.layer, ndim), np.eye(ndim + 1), atol=1e-2
-    ):
-        raise InputError(
-            f"“{other.layer.name}” is not on the grid of “{source.layer.name}”. Resample it first."
-        )
+    )
 
 
 def file_geometry_of(layer: Image | Labels, data: Any) -> Callable[[], Geometry]:

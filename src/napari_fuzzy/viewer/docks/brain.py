@@ -10,12 +10,13 @@ from qtpy.QtWidgets import QComboBox, QWidget
 
 from ...errors import InputError
 from ...progress import Listener
-from ...tasks.brain_tissue import BRAIN_MASK, TISSUES
+from ...tasks.brain.sizes import TISSUES
+from ...tasks.brain.task import BRAIN_MASK
 from ..outputs import colour_of
 from ..runs import Request, Run
 from ..source import CURRENT, WHOLE
 from ..stacking import ORIGIN_KEY, Origin, add_unselected, bring_back, put_away
-from ..widgets.basics import narrowed, row
+from ..widgets.basics import narrowed, row, text_label
 from .method import MethodDock
 
 _MOST_SURFACE_VOXELS = 2_000_000
@@ -36,7 +37,13 @@ class BrainDock(MethodDock):
         self.tissue.currentIndexChanged.connect(self._show_tissue)
         surface = self.button("Surface", "Show this tissue's surface in 3D.", self.show_surface)
         export = self.button("CSV…", "Export the volumes.", self.export_volumes)
-        return [self.table, row(self.tissue, surface, export), *super().result_controls()[::2]]
+        self.totals = text_label()
+        return [
+            self.table,
+            self.totals,
+            row(self.tissue, surface, export),
+            *super().result_controls()[::2],
+        ]
 
     def request(self) -> Request:
         source, masking = self.inputs.source(), self.inputs.masking
@@ -60,19 +67,37 @@ class BrainDock(MethodDock):
         return f"Done in {run.seconds:.2f} s."
 
     def table_rows(self, run: Run) -> list[dict[str, Any]]:
+        unit, sizes = run.request.scale.unit, run.measurements
         return [
-            {
-                "Tissue": entry["name"],
-                entry["unit"]: entry["size"],
-                f"Fuzzy {entry['unit']}": entry["fuzzy_size"],
+            {"Tissue": entry["name"], unit: entry["size"], f"Fuzzy {unit}": entry["fuzzy_size"]}
+            | {
+                side.title(): sizes[name]
+                for side in ("left", "right")
+                if (name := f"{entry['name']} {side} {unit}") in sizes
             }
             for entry in run.classes
         ]
 
+    def fill_table(self, run: Run) -> None:
+        super().fill_table(run)
+        unit = run.request.scale.unit
+        whole, brain, fraction = list(run.measurements.values())[:3]
+        self.totals.setText(
+            f"Intracranial {whole:,.0f} {unit}, brain {brain:,.0f} {unit}.\n"
+            f"Parenchymal fraction {fraction:.3f}."
+        )
+
     def export_volumes(self) -> None:
         run = self.shown_run()
         name = run.request.source.layer.name
-        self.export_table(f"{name}_volumes.csv", self.table_rows(run))
+        unit, (whole, brain, fraction) = run.request.scale.unit, list(run.measurements.values())[:3]
+        totals = [
+            {"Tissue": "Intracranial", unit: whole},
+            {"Tissue": "Brain", unit: brain, "Parenchymal fraction": fraction},
+        ]
+        if run.result.concerns:
+            totals[0]["Concerns"] = " ".join(run.result.concerns)
+        self.export_table(f"{name}_volumes.csv", self.table_rows(run) + totals)
 
     def show_surface(self) -> None:
         run, label = self.shown_run(), self.tissue.currentIndex() or len(TISSUES)

@@ -25,7 +25,7 @@ from ..outputs import ResultLayers, colour_of, named_classes
 from ..recount import Recount
 from ..runs import Request, Run, warm_up
 from ..source import CURRENT, SLICES, WHOLE, Source
-from ..widgets.basics import Form, column, folded, row, text_label
+from ..widgets.basics import Form, alert_label, column, folded, row, text_label
 from ..widgets.choosers import Inputs
 from ..widgets.parameters import Parameters
 from ..widgets.plots import HistogramChart, SuggestionChart
@@ -55,7 +55,7 @@ class MethodDock(Dock):
         self.live = QCheckBox("Rerun on change")
         self.live.setToolTip("Run again whenever a setting changes.")
         self.histogram, self.suggestion, self.table = HistogramChart(), SuggestionChart(), Table()
-        self._recount = Recount(self, self._fill_table)
+        self._recount = Recount(self, self.fill_table)
         self.doubt_button = self.button(
             "Go to the most doubtful place", "Press again for the next one.", self.go_to_doubt
         )
@@ -63,8 +63,12 @@ class MethodDock(Dock):
             "Refine", "Hand the result to the fuzzy walker, where a click mends it.", self.refine
         )
         self.measures, self.saving = MeasuresPanel(self), SavePanel(self)
+        self.concerns = alert_label()
         self.results = column(
-            *self.result_controls(), folded("Measures", self.measures), self.saving.save_button
+            self.concerns,
+            *self.result_controls(),
+            folded("Measures", self.measures),
+            self.saving.save_button,
         )
         self.results.hide()
         self.settings = folded("More settings", self.inputs.more, self.more, self.saving)
@@ -164,7 +168,7 @@ class MethodDock(Dock):
         if run is self.last:
             self._recount.watch(self.outputs(source).get("labels"), run)
 
-    def _fill_table(self, run: Run) -> None:
+    def fill_table(self, run: Run) -> None:
         self.table.fill(self.table_rows(run), self.table_colours(run))
 
     def withdraw(self, source: Source) -> None:
@@ -180,11 +184,13 @@ class MethodDock(Dock):
         if run is None:
             self.tell("")
             return
+        self.concerns.setText("\n".join(["⚠ Check this result.", *run.result.concerns]))
+        self.concerns.setVisible(bool(run.result.concerns))
         if run.histogram is None:
             self.histogram.hide()
         else:
             self.histogram.show_histogram(run.histogram, run.result.label_values)
-        self._fill_table(run)
+        self.fill_table(run)
         self.measures.table.fill([])
         self.tell(" ".join([self.headline(run), *run.result.notes]))
 

@@ -138,7 +138,8 @@ class SavePanel(Form):
         request = self._dock.request()
         source, spacing = request.source, request.given_spacing
         path, slices = source.layer.source.path, source.slices_apart
-        self._copy(as_command(request.method, path, slices, spacing, self._masked()))
+        others = [other.layer.source.path for other in request.others]
+        self._copy(as_command(request.method, path, slices, spacing, self._masked(), others))
 
     def _masked(self) -> bool:
         return self._dock.inputs.masking.layer is not None

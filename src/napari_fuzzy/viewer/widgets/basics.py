@@ -28,6 +28,13 @@ def text_label(text: str = "") -> QLabel:
     return label
 
 
+def alert_label() -> QLabel:
+    """Dark on amber, which stands out in both themes."""
+    label = text_label()
+    label.setStyleSheet("background: #ffd166; color: #202020; border-radius: 4px; padding: 6px")
+    return label
+
+
 def button(text: str, help: str, action: Callable[[], Any]) -> QPushButton:
     control = QPushButton(text)
     control.setToolTip(help)

@@ -1,21 +1,24 @@
 """Choosing layers, and the part of an image to segment."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from napari.layers import Image, Labels, Layer, Shapes
 from qtpy.QtCore import QSignalBlocker, Signal
 from qtpy.QtWidgets import QComboBox
 
+from ...errors import InputError
 from ...measures.volumes import Scale
 from ...method import Method
 from ..geometry import axis_roles
 from ..runs import Request
-from ..source import CURRENT, SLICES, WHOLE, Source, check_registered
+from ..source import CURRENT, SLICES, WHOLE, Source, lies_on
 from ..stacking import belongs_elsewhere, gave_way, id_of, is_input_image, reveal
 from .basics import Form, narrowed, text_label
 
 _MOST_VOXELS_AT_FIRST = 64_000_000  # for a pyramid's first choice of level
+_MOST_OTHERS = 11  # further channels; each chooser shows once the one before it is used
 
 
 class LayerChooser(QComboBox):
@@ -76,7 +79,7 @@ class Inputs(Form):
         self.masking = LayerChooser(
             viewer, lambda layer: isinstance(layer, Labels | Shapes), "None"
         )
-        self.others = [LayerChooser(viewer, is_input_image, "None") for _ in range(2)]
+        self.others = [LayerChooser(viewer, is_input_image, "None") for _ in range(_MOST_OTHERS)]
         self.scope, self.level = narrowed(QComboBox()), narrowed(QComboBox())
         self.reading = text_label()
         self.scope.addItems(scopes)
@@ -90,7 +93,9 @@ class Inputs(Form):
         self.more = Form()
         self.more.add("Mask", self.masking, "Segment only where this labels or shapes layer marks.")
         for number, other in enumerate(self.others, 2):
-            self.more.add(f"Channel {number}", other, "A co-registered image to use as well.")
+            self.more.add(
+                f"Channel {number}", other, "Another image of the same subject to use as well."
+            )
         self.image.changed.connect(self._adapt)
         self.image.activated.connect(lambda: self.show_image())
         for chooser in (self.masking, *self.others):
@@ -109,9 +114,15 @@ class Inputs(Form):
 
     def request(self, method: Method, source: Source, scale: Scale) -> Request:
         others = list(map(self.source, self._other_layers()))
-        for other in others:
-            check_registered(source, other)
-        return Request(method, source, others, source.onto_grid(self.masking.layer), scale)
+        astray = [other for other in others if not lies_on(source, other)]
+        volumes = all(len(each.grid) == len(each.space) == 3 for each in (source, *others))
+        if astray and not (method.anatomical and volumes):
+            way_out = "Segment the whole image, or resample" if method.anatomical else "Resample"
+            raise InputError(
+                f"“{astray[0].name}” is not on the grid of “{source.name}”. {way_out} it first."
+            )
+        mask = source.onto_grid(self.masking.layer)
+        return Request(method, source, others, mask, scale, aligning=bool(astray))
 
     def take_part(self, source: Source) -> None:
         """The image, level and slice that another dock worked on."""
@@ -171,6 +182,8 @@ class Inputs(Form):
 
     def _describe(self) -> None:
         image, mask = self.image.layer, self.masking.layer
+        for before, chooser in pairwise(self.others):
+            self.more.show_row(chooser, before.layer is not None or chooser.layer is not None)
         if image in self._viewer.layers and self._viewer.dims.ndim >= image.ndim:
             parts = [self.source().description(), *["masked"] * (mask is not None)]
             self.reading.setText(

@@ -1,0 +1,1 @@
+"""Brain tissue: find the head's anatomy, then cluster its intensities."""

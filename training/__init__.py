@@ -1,0 +1,1 @@
+"""Generators and scripts that make the shipped weights. Not installed."""

@@ -1,0 +1,1 @@
+"""The brain task's networks, and the generated heads that they learn from."""
